@@ -14,7 +14,16 @@ const WRITE_EVERY_MS = 400;
 const MOST_WAITING_RUNS = 200_000;
 
 function emptyBatch(): Batch {
-  return { revisions: [], events: [], tasks: new Map(), states: new Map(), runs: [], deliveries: new Map(), facts: {} };
+  return {
+    revisions: [],
+    events: [],
+    tasks: new Map(),
+    states: new Map(),
+    runs: [],
+    verdictEnds: new Map(),
+    deliveries: new Map(),
+    facts: {},
+  };
 }
 
 /**
@@ -43,6 +52,12 @@ export class Journal {
     const { runs } = this.#open();
     if (runs.length < MOST_WAITING_RUNS) runs.push(run);
     else this.droppedRuns++;
+  }
+
+  /** What the task's runs so far say of it stands no longer than this. */
+  endVerdict(id: string, at: number): void {
+    const { verdictEnds } = this.#open();
+    verdictEnds.set(id, verdictEnds.get(id) ?? at);
   }
 
   addEvent(event: EngineEvent): void {
@@ -123,6 +138,7 @@ export class Journal {
       tasks: new Map([...failed.tasks, ...newer.tasks]),
       states: new Map([...failed.states, ...newer.states]),
       runs,
+      verdictEnds: new Map([...newer.verdictEnds, ...failed.verdictEnds]),
       deliveries: new Map([...failed.deliveries, ...newer.deliveries]),
       facts: { ...failed.facts, ...newer.facts },
     };

@@ -1,5 +1,9 @@
 import { Migrator, sql, type ColumnDefinitionBuilder, type Kysely, type Migration } from 'kysely';
 import { messageOf } from '../text/errors.ts';
+import { feedMigration } from './feed.ts';
+import { revisionIndexesMigration } from './revisions.ts';
+import { blocksMigration } from './runs.ts';
+import { samplesMigration } from './samples.ts';
 import type { Tables } from './tables.ts';
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
@@ -73,6 +77,10 @@ export const MIGRATIONS: Record<string, Migration> = {
       await schema.createTable('facts').addColumn('name', 'text', key).addColumn('value', 'text', required).execute();
     },
   },
+  '002-blocks': blocksMigration,
+  '003-samples': samplesMigration,
+  '004-feed': feedMigration,
+  '005-revision-indexes': revisionIndexesMigration,
 };
 
 export async function migrate(db: Kysely<Tables>, migrations = MIGRATIONS): Promise<void> {

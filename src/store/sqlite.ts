@@ -7,6 +7,7 @@ import {
   type DatabaseConnection,
   type Driver,
   type QueryResult,
+  type TransactionSettings,
 } from 'kysely';
 import { startThread, type Thread } from '../threads/thread.ts';
 import type { SqliteApi } from './sqlite-thread.ts';
@@ -61,7 +62,7 @@ class ThreadDriver implements Driver, DatabaseConnection {
   }
 
   async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    const options = { workerData: this.#file, onCrash: () => (this.#thread = undefined) };
+    const options = { name: 'store', workerData: this.#file, onCrash: () => (this.#thread = undefined) };
     this.#thread ??= startThread<SqliteApi>('store/sqlite-thread', {}, options);
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Kysely works the row type out from the query
     return { rows: (await this.#thread.call.query(sql, parameters)) as Row[] };
@@ -71,8 +72,8 @@ class ThreadDriver implements Driver, DatabaseConnection {
     throw new Error('results are not streamed');
   }
 
-  async beginTransaction(): Promise<void> {
-    await this.executeQuery(CompiledQuery.raw('begin immediate'));
+  async beginTransaction(_: DatabaseConnection, { accessMode }: TransactionSettings): Promise<void> {
+    await this.executeQuery(CompiledQuery.raw(accessMode === 'read only' ? 'begin' : 'begin immediate'));
   }
 
   async commitTransaction(): Promise<void> {

@@ -1,26 +1,41 @@
 import type { Kysely } from 'kysely';
+import type { AccessFacts } from '../access/credentials.ts';
 import type { Pending } from '../alerts/delivery.ts';
 import type { Storm } from '../alerts/grouping.ts';
 import type { Announced } from '../alerts/notices.ts';
 import type { Silence } from '../alerts/quiet.ts';
 import type { Drill } from '../engine/drills/drill.ts';
 import type { EngineEvent } from '../engine/events.ts';
+import type { Refusal } from '../engine/revisions/refusals.ts';
 import type { Run } from '../engine/run.ts';
 import type { StoredState, StoredTask, TaskRecord } from '../engine/task.ts';
+import type { MonitorStates } from '../monitors/state.ts';
+import type { Tenure } from '../runtime/tenure.ts';
 import { parseOwnJson } from '../schema/data.ts';
+import type { Trust } from '../time/wary-clock.ts';
+import { Feed } from './feed.ts';
 import { RevisionArchive, writeRevision, type NewRevision, type Pin } from './revisions.ts';
+import { endVerdicts, insertRuns, runOf, RunReader } from './runs.ts';
+import { Samples } from './samples.ts';
 import { inSlices } from './slices.ts';
 import type { Tables } from './tables.ts';
+import { Upkeep } from './upkeep.ts';
 
-export interface Facts {
+export interface Facts extends AccessFacts {
   /** The local branch that was followed, so that a restart from another checkout does not switch to that. */
   branch: string;
   pinned: Pin | null;
+  refusals: Refusal[];
   announced: Announced;
   silences: Silence[];
   drills: Drill[];
   /** By receiver. */
   storms: Record<string, Storm>;
+  tenure: Tenure;
+  /** When a runtime last showed that it was running. */
+  aliveAt: number;
+  monitors: MonitorStates;
+  trust: Trust;
 }
 
 /** What is written in one transaction. */
@@ -31,13 +46,12 @@ export interface Batch {
   tasks: Map<string, TaskRecord | null>;
   states: Map<string, StoredState>;
   runs: Run[];
+  /** By task. */
+  verdictEnds: Map<string, number>;
   /** Null removes the delivery. */
   deliveries: Map<number, Pending | null>;
   facts: Partial<Facts>;
 }
-
-/** Runs are listed from just before this one. */
-export type RunPosition = Pick<Run, 'scheduledAt' | 'execution'>;
 
 export interface EventQuery {
   tasks?: string[] | undefined;
@@ -47,19 +61,25 @@ export interface EventQuery {
   limit: number;
 }
 
-const ROWS_PER_PURGE = 2000;
-
 export class Store {
   readonly revisions: RevisionArchive;
+  readonly runs: RunReader;
+  readonly upkeep: Upkeep;
+  readonly samples: Samples;
+  readonly feed: Feed;
   readonly #db: Kysely<Tables>;
 
   /** The database must have been migrated. */
   constructor(db: Kysely<Tables>) {
     this.#db = db;
     this.revisions = new RevisionArchive(db);
+    this.runs = new RunReader(db);
+    this.upkeep = new Upkeep(db);
+    this.samples = new Samples(db);
+    this.feed = new Feed(db);
   }
 
-  async write({ revisions, events, tasks, states, runs, deliveries, facts }: Batch): Promise<void> {
+  async write({ revisions, events, tasks, states, runs, verdictEnds, deliveries, facts }: Batch): Promise<void> {
     await this.#db.transaction().execute(async (db) => {
       for (const revision of revisions) await writeRevision(db, revision);
       await inSlices(events, (slice) =>
@@ -78,12 +98,9 @@ export class Store {
       await inSlices([...states], (slice) =>
         db.insertInto('task_states').values(slice.map(([task, state]) => ({ task, state: JSON.stringify(state) }))),
       );
-      await inSlices(runs, (slice) =>
-        db
-          .insertInto('runs')
-          .values(slice.map(runRow))
-          .onConflict((conflict) => conflict.doNothing()),
-      );
+      await insertRuns(db, runs);
+      await endVerdicts(db, verdictEnds);
+      await this.feed.append(db, runs);
       await inSlices([...deliveries.keys()], (sequences) => db.deleteFrom('outbox').where('sequence', 'in', sequences));
       await inSlices(
         [...deliveries.values()].filter((delivery) => delivery !== null),
@@ -154,38 +171,6 @@ export class Store {
     return rows.map(({ delivery }) => parseOwnJson<Pending>(delivery));
   }
 
-  /** The runs under any of these ids, newest first. */
-  async runs(ids: string[], limit: number, before?: RunPosition): Promise<Run[]> {
-    // One query an id reads only the rows wanted. One query for all would sort each id's whole history.
-    const pages = await Promise.all(
-      ids.map((id) => {
-        const all = this.#db.selectFrom('runs').selectAll().where('task', '=', id);
-        const older = before
-          ? all.where((is) =>
-              is(is.refTuple('scheduled_at', 'execution'), '<', is.tuple(before.scheduledAt, before.execution)),
-            )
-          : all;
-        return older.orderBy('scheduled_at', 'desc').orderBy('execution', 'desc').limit(limit).execute();
-      }),
-    );
-    const newestFirst = pages
-      .flat()
-      .toSorted((a, b) => b.scheduled_at - a.scheduled_at || (a.execution < b.execution ? 1 : -1));
-    return newestFirst.slice(0, limit).map(runOf);
-  }
-
-  /** Deletes a few of a task's oldest runs and events, so that nothing waits long. Gives whether none is left. */
-  async purge(task: string): Promise<boolean> {
-    const runs = this.#db.selectFrom('runs').select('scheduled_at as key').where('task', '=', task);
-    const events = this.#db.selectFrom('events').select('sequence as key').where('task', '=', task);
-    const run = await runs.orderBy('key').limit(1).offset(ROWS_PER_PURGE).executeTakeFirst();
-    const event = await events.orderBy('key').limit(1).offset(ROWS_PER_PURGE).executeTakeFirst();
-    const [lastRun, lastEvent] = [run?.key ?? Number.MAX_SAFE_INTEGER, event?.key ?? Number.MAX_SAFE_INTEGER];
-    await this.#db.deleteFrom('runs').where('task', '=', task).where('scheduled_at', '<=', lastRun).execute();
-    await this.#db.deleteFrom('events').where('task', '=', task).where('sequence', '<=', lastEvent).execute();
-    return !run && !event;
-  }
-
   close(): Promise<void> {
     return this.#db.destroy();
   }
@@ -193,34 +178,4 @@ export class Store {
 
 function taskRow({ id, file, json, lineage, changedAt, deletedAt }: TaskRecord): Tables['tasks'] {
   return { id, file, definition: json, lineage: JSON.stringify(lineage), changed_at: changedAt, deleted_at: deletedAt };
-}
-
-function runRow({
-  task,
-  scheduledAt,
-  execution,
-  startedAt,
-  ms,
-  outcome,
-  attempts,
-  commit,
-  reason,
-  details,
-}: Run): Tables['runs'] {
-  return {
-    task,
-    scheduled_at: scheduledAt,
-    execution,
-    started_at: startedAt,
-    ms,
-    outcome,
-    attempts,
-    commit_id: commit,
-    reason,
-    details,
-  };
-}
-
-function runOf({ scheduled_at: scheduledAt, started_at: startedAt, commit_id: commit, ...rest }: Tables['runs']): Run {
-  return { ...rest, scheduledAt, startedAt, commit };
 }

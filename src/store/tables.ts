@@ -1,8 +1,10 @@
 import type { EngineEvent } from '../engine/events.ts';
 import type { Outcome } from '../engine/run.ts';
+import type { FeedTables } from './feed.ts';
+import type { SampleTables } from './samples.ts';
 
 /** Times are epoch milliseconds. Columns that hold JSON say so. */
-export interface Tables {
+export interface Tables extends FeedTables, SampleTables {
   revisions: {
     sequence: number;
     commit_id: string | null;
@@ -42,6 +44,7 @@ export interface Tables {
     scheduled_at: number;
     execution: string;
     started_at: number;
+    period: number | null;
     ms: number;
     outcome: Outcome;
     attempts: number;
@@ -49,6 +52,26 @@ export interface Tables {
     reason: string | null;
     /** JSON */
     details: string;
+  };
+  /** Older runs of one task, with what they add up to. See `src/history`. */
+  blocks: {
+    task: string;
+    /** The least and the greatest `scheduled_at`. Those of two blocks may overlap. */
+    first_at: number;
+    last_at: number;
+    /** How many runs it has, or more if they are large. */
+    weight: number;
+    /** Of its runs: those that were not `ok`, and those with details of exceptions. */
+    troubles: number;
+    exceptions: number;
+    /** JSON */
+    spans: string;
+    /** Rollups, or null where there are too few runs to need them. */
+    by_day: Uint8Array | null;
+    by_hour: Uint8Array | null;
+    by_five_minutes: Uint8Array | null;
+    by_minute: Uint8Array | null;
+    runs: Uint8Array;
   };
   outbox: {
     sequence: number;

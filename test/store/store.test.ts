@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, it, onTestFinished } from 'vitest';
+import { History } from '../../src/history/history.ts';
 import { Journal } from '../../src/store/journal.ts';
 import { migrate, MIGRATIONS } from '../../src/store/migrations.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
+import { ALL_TIME } from '../../src/time/range.ts';
 import { FakeClock, quietLog } from '../support/clock.ts';
 import { scratch } from '../support/files.ts';
 
@@ -30,16 +32,6 @@ const run = (task, scheduledAt, execution = 'x'): any => ({
   details: '{}',
 });
 const record = (id) => ({ id, file: 'f', json: '{}', lineage: [], changedAt: 1, deletedAt: null });
-
-it('pages through the runs of several ids, newest first, with none lost or repeated', async () => {
-  const { store, journal } = await open();
-  const all = Array.from({ length: 2500 }, (_, i) => run(i % 3 ? 'new' : 'old', Math.floor(i / 2), i % 2 ? 'b' : 'a'));
-  for (const each of [...all, run('other', 5)]) journal.addRun(each);
-  await journal.flush();
-  const seen: any[] = [];
-  for (let page = 0; page < 9; page++) seen.push(...(await store.runs(['new', 'old'], 333, seen.at(-1))));
-  expect(seen).toEqual(all.toReversed());
-});
 
 it('gives each task back with its last run', async () => {
   const { store, journal } = await open();
@@ -74,20 +66,17 @@ it('applies a migration whole or not at all, and refuses a newer database', asyn
   await expect(migrate(db)).rejects.toThrow('written by a newer version');
 });
 
-it('purges one task a few rows at a time, and leaves the others', async () => {
-  const { store, journal } = await open();
-  for (const id of ['a', 'b']) journal.putTask(record(id));
-  for (let at = 0; at < 5000; at++) journal.addRun(run('a', at));
-  journal.addRun(run('b', 1));
-  for (const [sequence, task] of ['a', 'b'].entries())
-    journal.addEvent({ sequence, task, at: 0, kind: 'k', text: '', actor: null });
-  await journal.flush();
-  expect([await store.purge('a'), await store.purge('a'), await store.purge('a')]).toEqual([false, false, true]);
-  journal.removeTask('a');
-  await journal.flush();
-  expect(await store.runs(['a', 'b'], 10)).toEqual([run('b', 1)]);
-  expect([await store.tasks(), await store.events({ limit: 10 })]).toMatchObject([
-    [{ record: { id: 'b' } }],
-    [{ task: 'b' }],
-  ]);
+it('opens a database from before there were blocks with its runs whole, and their time unknown', async () => {
+  const db = openSqlite(join(scratch(), 'old.db'));
+  onTestFinished(() => db.destroy());
+  await migrate(db, Object.fromEntries(Object.entries(MIGRATIONS).slice(0, 1)));
+  const { scheduledAt, startedAt, commit, ...rest } = run('a', 5);
+  await db
+    .insertInto('runs')
+    .values({ ...rest, scheduled_at: scheduledAt, started_at: startedAt, commit_id: commit })
+    .execute();
+  await migrate(db);
+  const history = new History(new Store(db).runs);
+  expect((await history.runs(['a'], { range: ALL_TIME, first: 'oldest' }).next()).value).toEqual([run('a', 5)]);
+  expect(await history.spans(['a'])).toMatchObject([{ from: 5, to: 5 }]);
 });

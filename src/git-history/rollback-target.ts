@@ -8,14 +8,18 @@ import { scriptsAtHead, taskLog } from './task-log.ts';
 
 export const ROLLBACK_TRAILER = 'Watchbill-Rollback';
 
+export function rollbackSubject(target: string, task: string | undefined): string {
+  return `Roll ${task ?? 'the config'} back to ${shortCommit(target)}`;
+}
+
 export const UNDOES = new RegExp(`^(${ROLLBACK_TRAILER}: |This reverts commit [0-9a-f]{7,}|Revert ")`, 'm');
 
 /**
  * The revision before the last change of the config, or of one task, on this branch. A merge is one change. It refuses
  * when that change was a rollback: a second person in the same incident would otherwise bring the fault back.
  */
-export async function defaultTarget(history: ConfigHistory, task: string | undefined): Promise<string> {
-  const last = await lastChange(history, task);
+export async function defaultTarget(history: ConfigHistory, task: string | undefined, head = 'HEAD'): Promise<string> {
+  const last = await lastChange(history, task, head);
   const subject = task === undefined ? 'the config' : task;
   if (!last?.before) throw new UsageError(`${subject} has no earlier version on this branch, or none in this clone`);
   const merged = await configCommits(
@@ -36,8 +40,9 @@ export async function defaultTarget(history: ConfigHistory, task: string | undef
 async function lastChange(
   history: ConfigHistory,
   task: string | undefined,
+  head: string,
 ): Promise<(Pick<ConfigCommit, 'commit' | 'message'> & { before: string | null | undefined }) | undefined> {
-  const selection = ['--first-parent', 'HEAD'];
+  const selection = ['--first-parent', head];
   if (task !== undefined && !hasErrors((await history.at('HEAD')).findings)) {
     for await (const entry of taskLog(history, task, selection)) return { ...entry, before: entry.base };
     throw new UsageError(`no commit on this branch has a task with the id ${task}`);

@@ -1,6 +1,7 @@
 import { isHidden, isYamlName } from '../config/files.ts';
 import { git } from '../source/git.ts';
 import { configPathspecs } from '../source/local.ts';
+import type { CommitSnapshot } from '../source/source.ts';
 
 export interface ConfigCommit {
   commit: string;
@@ -13,6 +14,8 @@ export interface ConfigCommit {
   files: { path: string; blobs: string[] }[];
 }
 
+export const FIRST_PARENT = '--first-parent';
+
 const FORMAT = ['%H', '%P', '%an', '%ae', '%aI', '%B'].join('%x00');
 
 /** The commits that changed a config file, newest first. `selection` is revisions and options, as `git log` takes them. */
@@ -21,6 +24,40 @@ export async function configCommits(
   prefix: string,
   selection: string[],
   scripts: string[] = [],
+): Promise<ConfigCommit[]> {
+  return withFiles(await commitsInRoots(directory, prefix, selection, scripts));
+}
+
+/** The newest few along first parents. It reads no more of the history than that takes. */
+export async function latestConfigCommits(
+  { repository, prefix, commit }: CommitSnapshot,
+  count: number,
+  scripts: string[] = [],
+): Promise<ConfigCommit[]> {
+  let [all, found]: [ConfigCommit[], ConfigCommit[]] = [[], []];
+  // git also counts the commits to a README among the tasks, so one look may come up short.
+  for (let [start, most]: [string | undefined, number] = [commit, count]; start && found.length < count; most *= 4) {
+    const some = await commitsInRoots(repository, prefix, [FIRST_PARENT, `-${most}`, start], scripts);
+    all = all.concat(some);
+    [found, start] = [withFiles(all), some.at(-1)?.parents[0]];
+  }
+  return found.slice(0, count);
+}
+
+/** Leaves out the commits that changed no config file, and joins up the others. */
+function withFiles(commits: ConfigCommit[]): ConfigCommit[] {
+  const standIns = new Map<string, string[]>();
+  const joined = (parents: string[]): string[] => parents.flatMap((parent) => standIns.get(parent) ?? parent);
+  for (const { commit, parents, files } of commits.toReversed())
+    if (files.length === 0) standIns.set(commit, joined(parents.slice(0, 1)));
+  return commits.flatMap((each) => (standIns.has(each.commit) ? [] : { ...each, parents: joined(each.parents) }));
+}
+
+async function commitsInRoots(
+  directory: string,
+  prefix: string,
+  selection: string[],
+  scripts: string[],
 ): Promise<ConfigCommit[]> {
   const shape = [
     '-z',
@@ -35,7 +72,8 @@ export async function configCommits(
   const output = await git(directory, [
     'log',
     '--parents',
-    '--topo-order',
+    // To sort, git reads the whole history first. One line of commits needs no sorting.
+    ...(selection.includes(FIRST_PARENT) ? [] : ['--topo-order']),
     ...shape,
     `--format=${FORMAT}`,
     ...selection,
@@ -53,15 +91,14 @@ export async function configCommits(
       const present = blobs.filter((_, i) => /^1[02]/.test([oldMode, newMode][i] ?? ''));
       if ((isYamlName(path) && !isHidden(path)) || scripts.includes(path)) files.push({ path, blobs: present });
     }
-    if (files.length > 0)
-      commits.push({
-        commit,
-        parents: parents.split(' ').filter(Boolean),
-        author: { name, email },
-        time,
-        message,
-        files,
-      });
+    commits.push({
+      commit,
+      parents: parents.split(' ').filter(Boolean),
+      author: { name, email },
+      time,
+      message,
+      files,
+    });
   }
   return commits;
 }

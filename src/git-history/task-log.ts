@@ -7,13 +7,29 @@ import { scriptsIn } from '../config/scripts.ts';
 import { byId, renamesIn, settingsChanges, taskChanges } from '../plan/changes.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readBlobs } from '../source/git.ts';
-import { configCommits, type ConfigCommit } from './commits.ts';
+import { configCommits, FIRST_PARENT, type ConfigCommit } from './commits.ts';
 import { lastValid, type ConfigHistory } from './last-valid.ts';
 
 export interface LogEntry
   extends Omit<ConfigCommit, 'parents' | 'files'>, TaskDiff, Pick<Plan, 'renamed' | 'settings'> {
   /** The valid revision that it is compared with. */
   base: string | null;
+}
+
+/** A stretch of history to look through. */
+export interface Stretch {
+  commits: ConfigCommit[];
+  scripts: string[];
+  /** A merge is credited with all that it brings. */
+  isFirstParent: boolean;
+  /** More commits follow, so the last of these is a step whatever its files hold. */
+  goesOn?: boolean;
+}
+
+/** A commit that was looked into. A later search may start after it, with the ids as they are now, and miss nothing. */
+export interface LogStep {
+  commit: string;
+  entry: LogEntry | undefined;
 }
 
 const COMMITS_PER_READ = 100;
@@ -30,6 +46,17 @@ export async function* taskLog(
   const ids = id === undefined ? undefined : new Set([id]);
   const scripts = await scriptsAtHead(history);
   const commits = await configCommits(history.directory, history.prefix, selection, scripts);
+  const stretch = { commits, scripts, isFirstParent: selection.includes(FIRST_PARENT) };
+  for await (const { entry } of logSteps(history, ids, stretch)) if (entry) yield entry;
+}
+
+/** The work of {@link taskLog}, for a caller that may have to stop halfway. It adds the task's other ids to `ids`. */
+export async function* logSteps(
+  history: ConfigHistory,
+  ids: Set<string> | undefined,
+  stretch: Stretch,
+): AsyncGenerator<LogStep> {
+  const { commits, isFirstParent } = stretch;
   let memo: { commit: string; config: LoadedConfig } | undefined;
   const configAt = async (commit: string): Promise<LoadedConfig> => {
     if (memo?.commit !== commit) memo = { commit, config: await history.at(commit) };
@@ -42,13 +69,13 @@ export async function* taskLog(
     commits.flatMap((each) => each.parents.slice(0, 1).map((parent) => [parent, each] as const)),
   );
   const seen = new Set<string>();
-  for await (const candidate of mentioning(history.directory, commits, ids, scripts)) {
+  const entryFor = async (candidate: ConfigCommit): Promise<LogEntry | undefined> => {
     let current: ConfigCommit | undefined = candidate;
     while (current && !seen.has(current.commit) && hasErrors((await configAt(current.commit)).findings)) {
       seen.add(current.commit);
       current = children.get(current.commit);
     }
-    if (!current || seen.has(current.commit)) continue;
+    if (!current || seen.has(current.commit)) return undefined;
     seen.add(current.commit);
 
     const { parents, files: _files, ...about } = current;
@@ -56,8 +83,7 @@ export async function* taskLog(
     const chosen = ({ tasks }: LoadedConfig): LoadedTask[] => (ids ? tasks.filter((task) => ids.has(task.id)) : tasks);
     for (const { spec } of chosen(config)) for (const former of spec.previousIds ?? []) ids?.add(former);
     const others: LoadedConfig[] = [];
-    for (const parent of selection.includes('--first-parent') ? [] : parents.slice(1))
-      others.push(await configAt(parent));
+    for (const parent of isFirstParent ? [] : parents.slice(1)) others.push(await configAt(parent));
     const base = await lastValid(memoised, parents[0]);
     // The revert of a rename names no former id: the task that it removes does.
     for (const { spec } of base?.config.tasks ?? [])
@@ -70,16 +96,18 @@ export async function* taskLog(
     const changes = changesOf(base ? chosen(base.config).filter(isOwn) : [], chosen(config).filter(isOwn));
     const settings =
       ids || others.length > 0 ? [] : settingsChanges(base?.config.settings.settings ?? {}, config.settings.settings);
-    if (idsIn(changes).length + changes.renamed.length + settings.length > 0)
-      yield { ...about, base: base?.commit ?? null, ...changes, settings };
-  }
+    const isChange = idsIn(changes).length + changes.renamed.length + settings.length > 0;
+    return isChange ? { ...about, base: base?.commit ?? null, ...changes, settings } : undefined;
+  };
+  for await (const candidate of mentioning(history.directory, stretch, ids))
+    yield { commit: candidate.commit, entry: await entryFor(candidate) };
 }
 
 export async function scriptsAtHead(history: ConfigHistory): Promise<string[]> {
   return [...scriptsIn(await history.at('HEAD')).keys()];
 }
 
-function changesOf(before: LoadedTask[], after: LoadedTask[]): TaskDiff & Pick<Plan, 'renamed'> {
+export function changesOf(before: LoadedTask[], after: LoadedTask[]): TaskDiff & Pick<Plan, 'renamed'> {
   const diff = taskChanges(before, after);
   return { ...diff, renamed: renamesIn(diff, byId(before), byId(after)) };
 }
@@ -87,9 +115,8 @@ function changesOf(before: LoadedTask[], after: LoadedTask[]): TaskDiff & Pick<P
 /** Passes over commits whose files cannot hold any of the ids. The set may grow while this runs. */
 async function* mentioning(
   directory: string,
-  commits: ConfigCommit[],
+  { commits, scripts, goesOn }: Stretch,
   ids: ReadonlySet<string> | undefined,
-  scripts: string[],
 ): AsyncGenerator<ConfigCommit> {
   if (!ids) return yield* commits;
   for (let i = 0; i < commits.length; i += COMMITS_PER_READ) {
@@ -99,6 +126,7 @@ async function* mentioning(
     const mayHold = (text = ''): boolean => [...ids].some((id) => text.includes(id)) || /\bid"?: .*\$\{\{/.test(text);
     for (const commit of some) {
       if (
+        (goesOn && commit === commits.at(-1)) ||
         commit.files.some(
           ({ path, blobs: own }) =>
             path === SETTINGS_FILE || scripts.includes(path) || own.some((blob) => mayHold(texts.get(blob))),
