@@ -5,6 +5,7 @@ export interface Mount {
   type: string;
   /** The same for every mount of one file system. */
   device: string;
+  /** The file system itself. A sandbox's read-only view of one does not stop others from filling it. */
   readOnly: boolean;
 }
 
@@ -39,11 +40,11 @@ export async function readMounts(proc = PROC): Promise<Map<string, Mount>> {
   for (const line of (await readIfThere(`${proc}/self/mountinfo`))?.split('\n') ?? []) {
     const [own = '', shared] = line.split(' - ');
     if (shared === undefined) continue;
-    const [, , device = '', , escaped = '', options = ''] = own.split(' ');
+    const [, , device = '', , escaped = ''] = own.split(' ');
     const [type = '', , sharedOptions = ''] = shared.split(' ');
     const path = escaped.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
     // After an error ext4 stops writing, which newer kernels show as an option of its own.
-    const readOnly = /(^|,)(emergency_)?ro(,|$)/.test(`${options},${sharedOptions}`);
+    const readOnly = /(^|,)(emergency_)?ro(,|$)/.test(sharedOptions);
     mounts.set(path, { path, type, device, readOnly });
   }
   return mounts;
