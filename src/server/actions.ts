@@ -4,11 +4,14 @@ import { liftPause, pause } from '../engine/lifecycle.ts';
 import { isOwned, type Task } from '../engine/task.ts';
 import { actionSchema, actorOf, REASON } from './actor.ts';
 import { HttpError, stored, type Parts } from './parts.ts';
+import { callerOf } from './route-terms.ts';
 import { ENDING, endOf, select, SELECTION, type Body } from './selection.ts';
 import { taskViews } from './task-view.ts';
 import type { ById } from './tasks.ts';
 
 interface Action {
+  /** For the API's description, where the tasks follow it. */
+  verb: string;
   fields: object;
   /** Gives the tasks that it changed. */
   act(engine: Engine, tasks: Task[], body: Body, actor: string): Task[];
@@ -21,6 +24,7 @@ export interface ActionReply {
 
 const ACTIONS: Record<string, Action> = {
   pause: {
+    verb: 'Pause',
     fields: ENDING,
     act({ roster }, tasks, body, actor) {
       const how = { by: 'person', reason: body.reason ?? null, until: endOf(body, roster.clock.now()), actor } as const;
@@ -30,6 +34,7 @@ const ACTIONS: Record<string, Action> = {
     },
   },
   resume: {
+    verb: 'Resume',
     fields: {},
     act({ roster }, tasks, { reason }, actor) {
       const paused = tasks.filter(({ life }) => life.pause);
@@ -39,10 +44,12 @@ const ACTIONS: Record<string, Action> = {
     },
   },
   ack: {
+    verb: 'Acknowledge the alert of',
     fields: {},
     act: ({ alerter }, tasks, { reason }, actor) => tasks.filter((task) => alerter.acknowledge(task, actor, reason)),
   },
   trigger: {
+    verb: 'Trigger',
     fields: {},
     act({ roster }, selected, { reason }, actor) {
       if (!roster.isStarted) throw new HttpError(503, 'the runtime is still starting');
@@ -71,14 +78,20 @@ export function actionRoutes(api: FastifyInstance, parts: Parts): void {
       await stored(parts.journal);
       return changed;
     };
-    api.post<ById & { Body: Body }>(`/v1/tasks/:id/${name}`, { schema: actionSchema(fields) }, async (request) => {
+    const schema = { summary: `${action.verb} a task`, ...actionSchema(fields) };
+    api.post<ById & { Body: Body }>(`/v1/tasks/:id/${name}`, { schema }, async (request) => {
       const tasks = select(roster, { ids: [request.params.id] });
       await act(tasks, request);
-      return (await taskViews(tasks, parts))[0];
+      return (await taskViews(tasks, parts, callerOf(request).role))[0];
     });
     api.post<{ Body: Body }>(
       `/v1/actions/${name}`,
-      { schema: actionSchema({ ...fields, ...SELECTION }) },
+      {
+        schema: {
+          summary: `${action.verb} each task with these ids or tags`,
+          ...actionSchema({ ...fields, ...SELECTION }),
+        },
+      },
       async (request): Promise<ActionReply> => {
         const tasks = select(roster, request.body);
         const changed = new Set(await act(tasks, request));

@@ -43,22 +43,31 @@ export function drillRoutes(api: FastifyInstance, { engine: { roster, drills }, 
     return drills.start(tasks, fault, parseDuration(by ?? '0s'), { actor, ms });
   };
 
-  api.get<{ Querystring: PageQuery }>('/v1/drills', { schema: RECENT_QUERY }, ({ query }) =>
-    pageOfRecent(drills.all, query, drillView),
+  api.get<{ Querystring: PageQuery }>(
+    '/v1/drills',
+    { schema: { summary: 'List the latest drills', ...RECENT_QUERY } },
+    ({ query }) => pageOfRecent(drills.all, query, drillView),
   );
-  api.get<ById>('/v1/drills/:id', ({ params }) => drillView(find(params.id)));
+  api.get<ById>('/v1/drills/:id', { schema: { summary: 'Give one drill' } }, ({ params }) =>
+    drillView(find(params.id)),
+  );
   const fields = { fault: { enum: [...FAULTS, 'channel'] }, for: ENDING.for, by: ENDING.for, ...SELECTION };
-  api.post<{ Body: DrillBody }>('/v1/drills', { schema: actionSchema(fields, ['fault']) }, async (request) => {
+  const schema = { summary: 'Start a drill', ...actionSchema(fields, ['fault']) };
+  api.post<{ Body: DrillBody }>('/v1/drills', { schema }, async (request) => {
     const drill = await begin(request.body, actorOf(request));
     await stored(journal);
     return drillView(drill);
   });
-  api.post<ById & { Body: Body }>('/v1/drills/:id/end', { schema: actionSchema() }, async (request) => {
-    const drill = find(request.params.id);
-    drills.lift(drill, actorOf(request));
-    await stored(journal);
-    return drillView(drill);
-  });
+  api.post<ById & { Body: Body }>(
+    '/v1/drills/:id/end',
+    { schema: { summary: 'End a drill', ...actionSchema() } },
+    async (request) => {
+      const drill = find(request.params.id);
+      drills.lift(drill, actorOf(request));
+      await stored(journal);
+      return drillView(drill);
+    },
+  );
 }
 
 function receiversOf(name: string, settings: Settings): string[] {

@@ -5,15 +5,19 @@ import { pageOf, pageParameters, type PageQuery } from './paging.ts';
 import { stored, type Parts } from './parts.ts';
 
 export function eventRoutes(api: FastifyInstance, { store, journal, engine }: Parts): void {
-  const filters = { task: { type: 'string' }, kind: { type: 'string', pattern: '^[a-z.-]+$' } };
-  api.get<{ Querystring: PageQuery & { task?: string; kind?: string } }>(
+  const filters = {
+    task: { type: 'string' },
+    kind: { type: 'array', maxItems: 20, items: { type: 'string', pattern: '^[a-z.-]+$' } },
+  };
+  const querystring = { type: 'object', properties: { ...pageParameters('^\\d{1,15}$'), ...filters } };
+  api.get<{ Querystring: PageQuery & { task?: string; kind?: string[] } }>(
     '/v1/events',
-    { schema: { querystring: { type: 'object', properties: { ...pageParameters('^\\d{1,15}$'), ...filters } } } },
+    { schema: { summary: 'List events, the audit trail among them', querystring } },
     async ({ query: { limit, cursor, task, kind } }) => {
       await stored(journal);
       const found = await store.events({
         tasks: task === undefined ? undefined : [task, ...(engine.roster.task(task)?.record.lineage ?? [])],
-        kinds: kind === undefined ? undefined : [kind],
+        kinds: kind,
         before: cursor === undefined ? undefined : Number(cursor),
         limit: limit + 1,
       });

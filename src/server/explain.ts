@@ -1,18 +1,22 @@
 import type { FastifyInstance } from 'fastify';
-import { channelsIn } from '../alerts/routing.ts';
+import type { Role } from '../access/roles.ts';
+import { channelsFor, channelsIn } from '../alerts/routing.ts';
 import { alertStanding } from '../alerts/wording.ts';
-import { comingPeriod, runPolicyOf, scheduleOf, timeoutFor } from '../config/effective.ts';
-import { withoutContents } from '../config/scripts.ts';
+import { alertPolicyOf, comingPeriod, runPolicyOf, scheduleOf, timeoutFor } from '../config/effective.ts';
+import type { Settings } from '../config/settings-schema.ts';
 import type { TaskSpec } from '../config/task-schema.ts';
 import { runView, type Run } from '../engine/run.ts';
-import { isLive, type Task } from '../engine/task.ts';
-import { credentialRedactor, credentialsOfTask } from '../lint/credentials.ts';
-import { mapStrings } from '../schema/data.ts';
+import { idsOf, isLive, type Task } from '../engine/task.ts';
+import { monitorStanding } from '../monitors/standing.ts';
+import { monitorViews } from '../monitors/views.ts';
+import { probes } from '../probes/registry.ts';
 import { shortCommit } from '../text/words.ts';
 import { rfc3339 } from '../time/clock.ts';
 import { formatDuration, SECOND } from '../time/duration.ts';
+import { definitionFor } from './definition.ts';
 import { eventView } from './events.ts';
 import { findTask, stored, type Parts } from './parts.ts';
+import { callerOf } from './route-terms.ts';
 import { statusView, type StatusView } from './status.ts';
 import { taskViews, type TaskView } from './task-view.ts';
 import type { ById } from './tasks.ts';
@@ -22,18 +26,22 @@ const LEAST_RUNS_FOR_P99 = 20;
 const SHOWN = 10;
 
 export function explainRoute(api: FastifyInstance, parts: Parts): void {
-  api.get<ById>('/v1/tasks/:id/explain', ({ params }) => explain(findTask(parts.engine.roster, params.id), parts));
+  api.get<ById>(
+    '/v1/tasks/:id/explain',
+    { schema: { summary: 'Say why a task did or did not run, and why anyone was or was not paged' } },
+    (request) => explain(findTask(parts.engine.roster, request.params.id), parts, callerOf(request).role),
+  );
 }
 
-async function explain(task: Task, parts: Parts) {
-  const { store, journal, engine } = parts;
-  const ids = [task.record.id, ...task.record.lineage];
+async function explain(task: Task, parts: Parts, role: Role) {
+  const { store, history, journal, engine } = parts;
+  const ids = idsOf(task);
   await stored(journal);
   const eventsOf = async (kinds: string[], limit = SHOWN) =>
     (await store.events({ tasks: ids, kinds, limit })).map(eventView);
   const [[view], runs, [lastChange = null], decisions, changes] = await Promise.all([
-    taskViews([task], parts),
-    store.runs(ids, RUNS_FOR_P99),
+    taskViews([task], parts, role),
+    history.latest(ids, RUNS_FOR_P99),
     eventsOf(['config'], 1),
     eventsOf(['alert', 'delivery']),
     eventsOf(['state', 'health', 'action']),
@@ -45,7 +53,9 @@ async function explain(task: Task, parts: Parts) {
     whyRuns: whyRuns(task, view, runtime),
     whyAlerts: whyAlerts(task, view, runtime, parts),
     runtime,
-    definition: mapStrings(withoutContents(task.spec), credentialRedactor(credentialsOfTask(task.spec))),
+    definition: definitionFor(task.spec),
+    kind: probes.chosenBy(task.spec).name,
+    alerting: alertingOf(task.spec, engine.roster.settings),
     lastChange,
     runs: runs.slice(0, SHOWN).map(runView),
     decisions,
@@ -61,6 +71,16 @@ async function explain(task: Task, parts: Parts) {
 }
 
 export type Explanation = Awaited<ReturnType<typeof explain>>;
+
+/** Times are in milliseconds, and null when off. */
+function alertingOf(spec: TaskSpec, settings: Settings) {
+  const { remind, escalateAfter, ...policy } = alertPolicyOf(spec);
+  const unlessOff = (ms: number): number | null => (ms === Infinity ? null : ms);
+  return {
+    policy: { ...policy, remind: unlessOff(remind), escalateAfter: unlessOff(escalateAfter) },
+    receivers: { critical: channelsFor(spec, 'critical', settings), warning: channelsFor(spec, 'warning', settings) },
+  };
+}
 
 /** The reasons that keep it from running come first. */
 function whyRuns(task: Task, view: TaskView, { healthy, revision, source }: StatusView): string[] {
@@ -102,13 +122,21 @@ function whyRuns(task: Task, view: TaskView, { healthy, revision, source }: Stat
   ].filter((reason) => typeof reason === 'string');
 }
 
-function whyAlerts(task: Task, view: TaskView, { outbox, networkDown }: StatusView, { engine }: Parts): string[] {
+function whyAlerts(
+  task: Task,
+  view: TaskView,
+  { outbox, networkDown }: StatusView,
+  { engine, monitors }: Parts,
+): string[] {
   const told = channelsIn(view.alert?.channels ?? [], engine.roster.settings);
   const stuck = outbox.filter(({ channel, lastError }) => lastError !== null && told.includes(channel));
   return [
     ...(networkDown ? ['every canary is failing, so no failure counts against it'] : []),
     ...(view.targetState === 'running' || view.alert ? [] : [`no alert can start while it is ${view.targetState}`]),
     ...alertStanding(task.state, engine.alerter.subject(task)),
+    ...monitorViews(monitors.ledger, task).flatMap(({ name, firing }) =>
+      firing ? `its ${name} monitor ${monitorStanding(firing)}` : [],
+    ),
     ...stuck.map(({ channel, lastError }) => `messages to ${channel} are not getting through: ${lastError}`),
   ];
 }

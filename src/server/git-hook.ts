@@ -6,7 +6,8 @@ import { isSameSecret } from './same-secret.ts';
 
 /** A push event is only a hint to fetch. Nothing in its body is believed, so a replayed one does no harm. */
 export function gitHookRoute(server: FastifyInstance, { hookSecret, poller }: Parts): void {
-  server.post<{ Body: Buffer | undefined }>('/hooks/git', ({ headers, body = Buffer.alloc(0) }, reply) => {
+  const options = { config: { anyHost: true }, schema: { summary: 'Take a signed push event, and fetch' } };
+  server.post<{ Body: Buffer | undefined }>('/hooks/git', options, ({ headers, body = Buffer.alloc(0) }, reply) => {
     if (hookSecret === undefined) throw new HttpError(404, 'push hooks are off: set WATCHBILL_HOOK_SECRET');
     if (!isAuthentic(headers, body, hookSecret)) throw new HttpError(401, 'the signature is missing or wrong');
     void poller.sync();

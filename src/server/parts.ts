@@ -1,39 +1,42 @@
-import type { Logger } from 'pino';
-import type { Outbox } from '../alerts/outbox.ts';
-import type { Engine } from '../engine/engine.ts';
-import type { Events } from '../engine/events.ts';
+import type { Credentials } from '../access/credentials.ts';
+import type { TrustedProxy } from '../access/proxy.ts';
+import type { Site } from '../access/site.ts';
+import type { Editing } from '../edit/editing.ts';
 import type { Poller } from '../engine/revisions/poller.ts';
-import type { Reconciler } from '../engine/revisions/reconciler.ts';
+import type { Refusals } from '../engine/revisions/refusals.ts';
 import type { Loader } from '../engine/revisions/threaded-loader.ts';
 import type { Roster } from '../engine/roster.ts';
-import type { ShardPool } from '../engine/shard/pool.ts';
 import type { Task } from '../engine/task.ts';
+import type { History } from '../history/history.ts';
+import type { Monitors } from '../monitors/monitors.ts';
+import type { Results } from '../results/results.ts';
+import type { Core } from '../runtime/core.ts';
 import type { Source } from '../source/source.ts';
 import type { Journal } from '../store/journal.ts';
-import type { Store } from '../store/store.ts';
+import type { Telemetry } from '../telemetry/telemetry.ts';
 import { noSuchTask } from '../text/suggest.ts';
 import { systemClock, waitAtMost } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
 
 /** What the routes work with. */
-export interface Parts {
-  token: string;
+export interface Parts extends Core {
+  credentials: Credentials;
+  proxy: TrustedProxy;
+  site: Site;
   hookSecret: string | undefined;
   /** Where others reach the runtime, with no slash at the end. */
   publicUrl(): string;
-  log: Logger;
   source: Source;
-  engine: Engine;
-  reconciler: Reconciler;
   poller: Poller;
   loader: Loader;
-  events: Events;
+  refusals: Refusals;
+  editing: Editing;
   /** How far the clock is ahead of the time server's, if there is one. */
   drift(): number | null;
-  pool: ShardPool;
-  store: Store;
-  journal: Journal;
-  outbox: Outbox;
+  history: History;
+  telemetry: Telemetry;
+  monitors: Monitors;
+  results: Results;
 }
 
 /** Becomes a reply of `{ "error": message }`. */

@@ -1,12 +1,16 @@
 import type { FastifyInstance } from 'fastify';
+import { Throttle } from '../access/throttle.ts';
 import { MOST_PINGS_A_SECOND } from '../engine/heartbeats/heartbeats.ts';
 import { HttpError, stored, type Parts } from './parts.ts';
+import { counted } from './refusals.ts';
 
 interface PingRequest {
   Params: { key: string; signal?: string };
   Querystring: { run?: string; ms?: number };
   Body: Buffer | undefined;
 }
+
+const MOST_UNKNOWN_A_MINUTE = 60;
 
 const querystring = {
   type: 'object',
@@ -17,14 +21,16 @@ const querystring = {
 };
 
 /** The key in the URL is all the credential that a job needs. A ping is stored before it is answered. */
-export function pingRoutes(server: FastifyInstance, { engine: { heartbeats }, journal }: Parts): void {
+export function pingRoutes(server: FastifyInstance, { engine: { heartbeats }, journal, clock }: Parts): void {
+  const unknown = new Throttle(clock, MOST_UNKNOWN_A_MINUTE);
   server.route<PingRequest>({
     method: ['GET', 'HEAD', 'POST', 'PUT'],
     url: '/ping/:key/:signal?',
-    schema: { querystring },
+    config: { anyHost: true },
+    schema: { summary: 'Ping a heartbeat, with start, fail or an exit code as the signal', querystring },
     async handler({ params: { key, signal = '' }, query: { run, ms }, headers, body }, reply) {
       const task = heartbeats.find(key);
-      if (!task) throw new HttpError(404, 'no heartbeat has this URL');
+      if (!task) throw counted(unknown, reply, new HttpError(404, 'no heartbeat has this URL'));
       const claimsJson = /^application\/json\b/i.test(headers['content-type'] ?? '');
       const ping =
         signal === 'start'

@@ -1,51 +1,93 @@
-import fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import fastify, {
+  type FastifyError,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifySchemaValidationError,
+} from 'fastify';
+import type { Site } from '../access/site.ts';
 import { endpointText, type Endpoint } from '../net/tcp.ts';
 import { codeOf, messageOf, UsageError } from '../text/errors.ts';
 import { formatSize, MiB } from '../text/size.ts';
+import { listed } from '../text/words.ts';
 import { actionRoutes } from './actions.ts';
+import { boardRoutes } from './board.ts';
+import { dashboardRoutes } from './dashboard.ts';
 import { drillRoutes } from './drills.ts';
+import { editRoutes } from './edits.ts';
 import { eventRoutes } from './events.ts';
 import { explainRoute } from './explain.ts';
+import { Gate } from './gate.ts';
 import { gitHookRoute } from './git-hook.ts';
+import { historyRoutes } from './history.ts';
+import { jobRoutes } from './jobs.ts';
+import { metricsRoute } from './metrics.ts';
+import { monitorRoutes } from './monitors.ts';
+import { openApiRoute } from './openapi.ts';
 import { HttpError, type Parts } from './parts.ts';
 import { pingRoutes } from './pings.ts';
+import { resultRoutes } from './results.ts';
 import { revisionRoutes } from './revisions.ts';
-import { isSameSecret } from './same-secret.ts';
+import { runRoutes } from './runs.ts';
+import { sessionRoutes } from './session.ts';
 import { silenceRoutes } from './silences.ts';
+import { statusPageRoutes } from './status-page.ts';
 import { statusRoutes } from './status.ts';
 import { taskRoutes } from './tasks.ts';
+import { telemetryRoutes } from './telemetry.ts';
+import { tokenRoutes } from './tokens.ts';
 
 const LARGEST_REQUEST = MiB;
 
+/** A route may set its own in their place. */
+const SECURITY_HEADERS = Object.entries({
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'",
+  'x-content-type-options': 'nosniff',
+  // With no-referrer, a browser may send the origin of the dashboard's own requests as null.
+  'referrer-policy': 'same-origin',
+});
+
 export function createServer(parts: Parts): FastifyInstance {
-  const server = fastify({
+  const { site, proxy } = parts;
+  const server: FastifyInstance = fastify({
     bodyLimit: LARGEST_REQUEST,
     forceCloseConnections: true,
     requestTimeout: 30_000,
     routerOptions: { maxParamLength: 1000 },
+    trustProxy: proxy.isInUse && ((address) => proxy.isAt(address)),
+    rewriteUrl: ({ method = 'GET', url = '/' }) => routedUrl(server, site, method, url),
+    frameworkErrors: (error, _, reply) =>
+      void secured(reply)
+        .code(error.statusCode ?? 400)
+        .send({ error: error.message }),
     ajv: { customOptions: { removeAdditional: false } },
-    schemaErrorFormatter([first], part) {
-      const key = first?.params['additionalProperty'];
-      return new Error(
-        `${part}${first?.instancePath} ${typeof key === 'string' ? `has the unknown key ${key}` : first?.message}`,
-      );
-    },
+    schemaErrorFormatter: ([first], part) => new Error(`${part}${first?.instancePath} ${first && faultOf(first)}`),
   });
   server.setErrorHandler<FastifyError>((error, _, reply) => {
     const status = error instanceof UsageError ? 409 : (error.statusCode ?? 500);
     if (status === 500) parts.log.error({ err: error }, 'a request failed');
+    if (status === 401) reply.header('www-authenticate', 'Bearer');
     const message = status === 413 ? `the request is over the limit of ${formatSize(LARGEST_REQUEST)}` : error.message;
     return reply.code(status).send({ error: message });
   });
   server.setNotFoundHandler(noSuchRoute);
 
-  server.get('/', () => ({ name: 'watchbill', status: '/api/v1/status', tasks: '/api/v1/tasks', health: '/healthz' }));
-  server.get('/healthz', () => {
+  const gate = new Gate(parts);
+  server.decorateRequest('caller', null);
+  server.addHook('onRequest', (request, reply, next) => {
+    gate.admit(request, secured(reply));
+    next();
+  });
+  openApiRoute(server, parts, gate.cookie.name);
+
+  dashboardRoutes(server, parts);
+  const config = { anyHost: true };
+  server.get('/healthz', { config, schema: { summary: 'Say whether the scheduler and the watchdog tick' } }, () => {
     if (!parts.pool.isTicking) throw new HttpError(503, 'the scheduler is not ticking');
     if (!parts.engine.watchdog.isTicking) throw new HttpError(503, 'the watchdog is not ticking');
     return { status: 'ok' };
   });
-  server.get('/readyz', () => {
+  server.get('/readyz', { config, schema: { summary: 'Say whether a revision is applied' } }, () => {
     if (!parts.reconciler.status.applied) throw new HttpError(503, 'no revision has been applied');
     return { status: 'ok' };
   });
@@ -60,15 +102,6 @@ export function createServer(parts: Parts): FastifyInstance {
   });
 
   const routes = (api: FastifyInstance, _: unknown, done: () => void): void => {
-    api.addHook('onRequest', (request, reply, next) => {
-      const given = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
-      reply.header('cache-control', 'no-store');
-      if (given !== undefined && isSameSecret(given, parts.token)) return next();
-      reply.header('www-authenticate', 'Bearer');
-      return next(
-        new HttpError(401, given === undefined ? 'send the token as "Authorization: Bearer …"' : 'the token is wrong'),
-      );
-    });
     // An action with nothing to say may come with no body, whatever type it names.
     const parseJson = api.getDefaultJsonParser('error', 'error');
     api.addContentTypeParser<string>(
@@ -81,17 +114,29 @@ export function createServer(parts: Parts): FastifyInstance {
       next();
     });
     api.setNotFoundHandler(noSuchRoute);
+    sessionRoutes(api, parts, gate);
+    tokenRoutes(api, parts);
     revisionRoutes(api, parts);
     eventRoutes(api, parts);
     statusRoutes(api, parts);
     taskRoutes(api, parts);
+    boardRoutes(api, parts);
+    runRoutes(api, parts);
+    historyRoutes(api, parts);
+    jobRoutes(api, parts);
     actionRoutes(api, parts);
     silenceRoutes(api, parts);
     drillRoutes(api, parts);
+    editRoutes(api, parts);
     explainRoute(api, parts);
+    telemetryRoutes(api, parts);
+    monitorRoutes(api, parts);
+    resultRoutes(api, parts);
     done();
   };
   void server.register(routes, { prefix: '/api' });
+  metricsRoute(server, parts);
+  statusPageRoutes(server, parts);
   return server;
 }
 
@@ -106,6 +151,26 @@ export async function listen(server: FastifyInstance, endpoint: Endpoint): Promi
   const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[endpoint.host] ?? endpoint.host;
   const [address] = server.addresses();
   return `http://${endpointText({ host, port: typeof address === 'object' ? address.port : endpoint.port })}`;
+}
+
+function faultOf({ params, message }: FastifySchemaValidationError): string | undefined {
+  const { additionalProperty: key, allowedValues: values } = params;
+  if (typeof key === 'string') return `has the unknown key ${key}`;
+  return Array.isArray(values) ? `must be ${listed(values.map(String), 'or')}` : message;
+}
+
+/** On the raw response, so that a route that takes it over to stream keeps them. */
+function secured(reply: FastifyReply): FastifyReply {
+  for (const [name, value] of SECURITY_HEADERS) reply.raw.setHeader(name, value);
+  return reply;
+}
+
+/** A proxy may or may not strip the prefix. What is a route as it stands is left, since the prefix may be `/api`. */
+function routedUrl(server: FastifyInstance, site: Site, method: string, url: string): string {
+  const stripped = site.withoutPrefix(url);
+  if (stripped === undefined) return url;
+  const found = server.findRoute({ method, url });
+  return found && !('*' in found.params) ? url : stripped;
 }
 
 function noSuchRoute(): never {

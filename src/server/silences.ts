@@ -16,11 +16,16 @@ export type SilenceView = ReturnType<typeof silenceView>;
 
 export function silenceRoutes(api: FastifyInstance, { engine: { roster, alerter }, journal }: Parts): void {
   const { silences } = alerter;
-  api.get<{ Querystring: PageQuery }>('/v1/silences', { schema: RECENT_QUERY }, ({ query }) =>
-    pageOfRecent(silences.all, query, silenceView),
+  api.get<{ Querystring: PageQuery }>(
+    '/v1/silences',
+    { schema: { summary: 'List the silences in force', ...RECENT_QUERY } },
+    ({ query }) => pageOfRecent(silences.all, query, silenceView),
   );
 
-  const schema = actionSchema({ reason: REASON, ...ENDING, ...SELECTION });
+  const schema = {
+    summary: 'Hold back the alerts of tasks for a time',
+    ...actionSchema({ reason: REASON, ...ENDING, ...SELECTION }),
+  };
   api.post<{ Body: Body }>('/v1/silences', { schema }, async (request) => {
     const { ids = [], tags = {}, reason = '' } = request.body;
     const [tasks, until] = [select(roster, request.body), endOf(request.body, roster.clock.now())];
@@ -34,7 +39,7 @@ export function silenceRoutes(api: FastifyInstance, { engine: { roster, alerter 
 
   api.post<{ Params: { id: string }; Body: Body }>(
     '/v1/silences/:id/end',
-    { schema: actionSchema() },
+    { schema: { summary: 'End a silence', ...actionSchema() } },
     async (request) => {
       const silence = silences.all.find(({ id }) => id === request.params.id);
       if (!silence) throw new HttpError(404, `no silence in force has the id ${request.params.id}`);

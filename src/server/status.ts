@@ -5,21 +5,29 @@ import { targetOf } from '../engine/task.ts';
 import { rfc3339, rfc3339OrNull, systemClock, waitAtMost } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
 import { VERSION } from '../version.ts';
+import { jobView } from './jobs.ts';
 import type { Parts } from './parts.ts';
 import { reachesNobody } from './task-view.ts';
 
 const MOST_FINDINGS = 1000;
+const MOST_MONITORS = 10;
 const EDITS_WAIT_MS = 500;
 
 export function statusRoutes(api: FastifyInstance, parts: Parts): void {
-  api.get('/v1/status', async () => {
-    await waitAtMost(systemClock, EDITS_WAIT_MS, parts.poller.checkEdits());
-    return statusView(parts);
-  });
+  // Looking for uncommitted edits starts git, which a caller that polls can do without.
+  const querystring = { type: 'object', properties: { fresh: { type: 'boolean', default: true } } };
+  api.get<{ Querystring: { fresh: boolean } }>(
+    '/v1/status',
+    { schema: { summary: 'Give the revision, and the health of the tasks and the runtime', querystring } },
+    async ({ query }) => {
+      if (query.fresh) await waitAtMost(systemClock, EDITS_WAIT_MS, parts.poller.checkEdits());
+      return statusView(parts);
+    },
+  );
 }
 
 export function statusView(parts: Parts) {
-  const { reconciler, poller, source, engine, journal, outbox, pool, events } = parts;
+  const { reconciler, poller, source, engine, journal, outbox, pool, events, monitors, jobs, results } = parts;
   const { roster, watchdog, canaries } = engine;
   const { syncedAt, error, unapplied } = poller;
   const tasks = {
@@ -48,6 +56,7 @@ export function statusView(parts: Parts) {
     if (reachesNobody(task, roster.settings)) tasks.reachNobody++;
   }
   const { disturbance } = watchdog;
+  const firing = monitors.firing();
   return {
     version: VERSION,
     healthy: pool.isTicking && watchdog.isTicking,
@@ -67,6 +76,9 @@ export function statusView(parts: Parts) {
     networkDown: canaries.isOutage,
     events: events.counts,
     outbox: outbox.status(),
+    monitors: { firing: firing.length, first: firing.slice(0, MOST_MONITORS) },
+    jobs: jobs.all().map(jobView),
+    results: results.status(),
     store: { error: journal.error, droppedRuns: journal.droppedRuns },
   };
 }

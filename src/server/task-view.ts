@@ -1,30 +1,40 @@
+import { allows, type Role } from '../access/roles.ts';
+import { inMaintenance, silenced } from '../alerts/quiet.ts';
 import { channelsFor } from '../alerts/routing.ts';
-import type { OpenAlert } from '../alerts/state.ts';
+import type { Hold, OpenAlert } from '../alerts/state.ts';
 import { alertPolicyOf } from '../config/effective.ts';
 import type { Settings } from '../config/settings-schema.ts';
+import type { TaskSpec } from '../config/task-schema.ts';
 import { openStart } from '../engine/heartbeats/expectation.ts';
 import { pingKeyOf } from '../engine/heartbeats/keys.ts';
-import type { Activity } from '../engine/owners.ts';
+import { WORKER, type Activity } from '../engine/owners.ts';
 import { runView } from '../engine/run.ts';
 import { isActive, isLive, targetOf, type Task } from '../engine/task.ts';
 import { rfc3339, rfc3339OrNull, systemClock, waitAtMost } from '../time/clock.ts';
 import { PATIENCE_MS, type Parts } from './parts.ts';
 
-const WORKER = 'local';
+/** The status asks this of every task, every few seconds. */
+const unrouted = new WeakMap<Settings, WeakMap<TaskSpec, boolean>>();
 
 export function reachesNobody(task: Task, settings: Settings): boolean {
   const { spec } = task;
-  return isActive(task) && alertPolicyOf(spec).enabled && channelsFor(spec, 'critical', settings).length === 0;
+  let known = unrouted.get(settings);
+  if (!known) unrouted.set(settings, (known = new WeakMap()));
+  let isUnrouted = known.get(spec);
+  if (isUnrouted === undefined)
+    known.set(spec, (isUnrouted = alertPolicyOf(spec).enabled && channelsFor(spec, 'critical', settings).length === 0));
+  return isUnrouted && isActive(task);
 }
 
-export async function taskViews(tasks: Task[], parts: Parts): Promise<TaskView[]> {
+/** A ping URL is a credential, so it is left out for a viewer. */
+export async function taskViews(tasks: Task[], parts: Parts, role: Role = 'viewer'): Promise<TaskView[]> {
   let activity = new Map<string, Activity>();
   const asking = parts.pool.activity(tasks.map(({ record }) => record.id)).then((found) => (activity = found));
   await waitAtMost(systemClock, PATIENCE_MS, asking);
-  return tasks.map((task) => taskView(task, activity.get(task.record.id), parts));
+  return tasks.map((task) => taskView(task, activity.get(task.record.id), parts, role));
 }
 
-function taskView(task: Task, owned: Activity | undefined, parts: Parts) {
+function taskView(task: Task, owned: Activity | undefined, parts: Parts, role: Role) {
   const { activity = owned, pingUrl, heartbeat } = heartbeatView(task, parts);
   const { record, spec, lastRun, lastSuccessAt, fault } = task;
   const [{ health, failures, alert, isOnFallback = false }, { pause }] = [task.state, task.life];
@@ -41,13 +51,14 @@ function taskView(task: Task, owned: Activity | undefined, parts: Parts) {
     nextRunAt: rfc3339OrNull(activity?.nextRunAt),
     queue: { running: activity?.running ?? 0, queued: activity?.queued ?? 0, isWaiting: activity?.isWaiting ?? false },
     worker: isActive(task) && !fault ? WORKER : null,
-    pingUrl,
+    pingUrl: allows(role, 'operator') ? pingUrl : undefined,
     heartbeat,
     pause: pause ? { ...pause, since: rfc3339(pause.since), until: rfc3339OrNull(pause.until) } : null,
     fault: fault ? { reason: fault.reason, restarts: task.restarts, retryAt: rfc3339(task.retryAt) } : null,
     deletedAt: rfc3339OrNull(record.deletedAt),
     alert: alert ? alertView(alert) : null,
     mutedUntil: rfc3339OrNull(task.state.memory?.mute?.until),
+    quiet: quietOf(task, parts),
     drill: task.life.drill?.id ?? null,
     reachesNobody: reachesNobody(task, parts.engine.roster.settings),
     owner: spec.owner ?? null,
@@ -57,6 +68,12 @@ function taskView(task: Task, owned: Activity | undefined, parts: Parts) {
 }
 
 export type TaskView = ReturnType<typeof taskView>;
+
+/** The silence or the maintenance window that would hold back an alert now. */
+function quietOf({ spec, record }: Task, { engine: { roster, alerter }, clock }: Parts): Hold | null {
+  const now = clock.now();
+  return silenced(spec, record.lineage, alerter.silences.all, now) ?? inMaintenance(spec, roster.settings, now) ?? null;
+}
 
 function alertView({ key, severity, since, reason, told, held, ack, isEscalated = false }: OpenAlert) {
   return {

@@ -1,9 +1,9 @@
 import type { FastifyInstance } from 'fastify';
-import { withoutContents } from '../config/scripts.ts';
-import { runView } from '../engine/run.ts';
 import { isLive } from '../engine/task.ts';
+import { definitionFor } from './definition.ts';
 import { pageOf, pageParameters, type PageQuery } from './paging.ts';
-import { findTask, stored, type Parts } from './parts.ts';
+import { findTask, type Parts } from './parts.ts';
+import { callerOf } from './route-terms.ts';
 import { taskViews } from './task-view.ts';
 
 export interface ById {
@@ -11,47 +11,25 @@ export interface ById {
 }
 
 export function taskRoutes(api: FastifyInstance, parts: Parts): void {
-  const {
-    engine: { roster },
-    store,
-    journal,
-  } = parts;
+  const { roster } = parts.engine;
   const listQuery = {
     type: 'object',
     properties: { ...pageParameters('^[a-z0-9._-]+$'), deleted: { type: 'boolean', default: false } },
   };
   api.get<{ Querystring: PageQuery & { deleted: boolean } }>(
     '/v1/tasks',
-    { schema: { querystring: listQuery } },
-    async ({ query }) => {
-      const { limit, cursor = '', deleted } = query;
+    { schema: { summary: 'List tasks by id', querystring: listQuery } },
+    async (request) => {
+      const { limit, cursor = '', deleted } = request.query;
       const found = roster.tasks().filter((task) => task.record.id > cursor && isLive(task) !== deleted);
       const { items, next } = pageOf(found, limit, ({ record }) => record.id);
-      return { items: await taskViews(items, parts), next };
+      return { items: await taskViews(items, parts, callerOf(request).role), next };
     },
   );
 
-  api.get<ById>('/v1/tasks/:id', async ({ params }) => {
-    const task = findTask(roster, params.id);
-    const [view] = await taskViews([task], parts);
-    return { ...view, definition: withoutContents(task.spec) };
+  api.get<ById>('/v1/tasks/:id', { schema: { summary: 'Give a task with its definition' } }, async (request) => {
+    const [task, { role }] = [findTask(roster, request.params.id), callerOf(request)];
+    const [view] = await taskViews([task], parts, role);
+    return { ...view, definition: definitionFor(task.spec, role) };
   });
-
-  const runsQuery = { type: 'object', properties: pageParameters('^\\d{1,16}-\\w+$') };
-  api.get<ById & { Querystring: PageQuery }>(
-    '/v1/tasks/:id/runs',
-    { schema: { querystring: runsQuery } },
-    async ({ params, query }) => {
-      const { id, lineage } = findTask(roster, params.id).record;
-      const [scheduledAt, execution] = query.cursor?.split('-') ?? [];
-      await stored(journal);
-      const found = await store.runs(
-        [id, ...lineage],
-        query.limit + 1,
-        execution === undefined ? undefined : { scheduledAt: Number(scheduledAt), execution },
-      );
-      const { items, next } = pageOf(found, query.limit, (last) => `${last.scheduledAt}-${last.execution}`);
-      return { items: items.map(runView), next };
-    },
-  );
 }

@@ -11,6 +11,8 @@ export interface NetworkLimits {
   /** Gives up when git has written nothing for this long. */
   idleMs: number;
   signal?: AbortSignal;
+  /** Hears the end of what git and the remote had to say, once the command is over. */
+  onMessages?: (text: string) => void;
 }
 
 /**
@@ -18,7 +20,11 @@ export interface NetworkLimits {
  * simple-git, which can stop only git itself and so leaves ssh or git-remote-http behind with its socket open. A
  * session of its own makes them one process group, and gives ssh no terminal to ask on.
  */
-export function gitNetwork(directory: string, args: string[], { idleMs, signal }: NetworkLimits): Promise<string> {
+export function gitNetwork(
+  directory: string,
+  args: string[],
+  { idleMs, signal, onMessages }: NetworkLimits,
+): Promise<string> {
   signal?.throwIfAborted();
   const inherited = Object.entries(process.env).filter(
     ([name]) => !REPOSITORY_VARIABLES.test(name) && !name.startsWith('WATCHBILL_'),
@@ -31,6 +37,7 @@ export function gitNetwork(directory: string, args: string[], { idleMs, signal }
     const finish = (error?: Error): void => {
       clearTimeout(idle);
       signal?.removeEventListener('abort', onAbort);
+      onMessages?.(errors);
       if (error) reject(error);
       else resolve(Buffer.concat(output).toString());
     };

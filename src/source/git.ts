@@ -8,7 +8,7 @@ const OPERATOR_SETTINGS =
 export class GitFailure extends UsageError {}
 
 /** For commands that stay on this machine. See `git-network.ts` for the others. */
-function open(directory: string, input?: string): SimpleGit {
+function open(directory: string, input?: string | Buffer): SimpleGit {
   return simpleGit({
     baseDir: directory,
     allowEnvironment: Object.keys(process.env).filter((name) => OPERATOR_SETTINGS.test(name)),
@@ -29,7 +29,7 @@ function rethrow(error: unknown): never {
   throw new GitFailure(gitComplaint(messageOf(error).replace(/^Error: /, '')));
 }
 
-export async function git(directory: string, args: string[], input?: string): Promise<string> {
+export async function git(directory: string, args: string[], input?: string | Buffer): Promise<string> {
   return await open(directory, input).raw(args).catch(rethrow);
 }
 

@@ -5,7 +5,7 @@ import { someOf } from '../text/words.ts';
 import { git, gitAnswer, GitFailure } from './git.ts';
 import type { Repository } from './repository.ts';
 import { findOnBranch, objectOf } from './revisions.ts';
-import type { CommitSnapshot, Snapshot, Source } from './source.ts';
+import type { CommitSnapshot, Published, Snapshot, Source, Tip } from './source.ts';
 import { watchPaths } from './watch.ts';
 
 /** Limits a git command to the config files. */
@@ -35,13 +35,14 @@ export async function checkedOutBranch({ directory }: Repository): Promise<strin
   return (await gitAnswer(directory, ['symbolic-ref', '--quiet', 'HEAD']))?.replace(/^refs\/heads\//, '') ?? null;
 }
 
-/** Follows one branch of a repository on this machine, and never writes to it. */
+/** Follows one branch of a repository on this machine, and writes to it only to publish a new one. */
 export class LocalSource implements Source {
   readonly location: string;
   readonly branch: string | null;
   readonly #repository: Repository;
   readonly #prefix: string;
   readonly #ref: string;
+  readonly #stop = new AbortController();
   #watcher: FSWatcher | undefined;
 
   /** With no branch it follows a detached HEAD. */
@@ -65,6 +66,15 @@ export class LocalSource implements Source {
       { ref: this.#ref, branch: this.branch },
       name,
     );
+  }
+
+  get tip(): Tip {
+    return { kind: 'ref', repository: this.location, prefix: this.#prefix, ref: this.#ref, branch: this.branch };
+  }
+
+  async publish(commit: string, branch: string): Promise<Published> {
+    const { publishFromClone } = await import('./push-branch.ts');
+    return publishFromClone(this.#repository, { commit, branch, target: this.branch }, this.#stop.signal);
   }
 
   async watch(onHint: () => void): Promise<void> {
@@ -91,6 +101,7 @@ export class LocalSource implements Source {
   }
 
   async close(): Promise<void> {
+    this.#stop.abort();
     await this.#watcher?.close();
   }
 }

@@ -5,7 +5,7 @@ import { MINUTE, SECOND } from '../time/duration.ts';
 import { gitNetwork } from './git-network.ts';
 import { git, gitAnswer, GitFailure } from './git.ts';
 import { findOnBranch } from './revisions.ts';
-import type { CommitSnapshot, Snapshot, Source } from './source.ts';
+import type { CommitSnapshot, Published, Snapshot, Source, Tip } from './source.ts';
 
 const MIRRORED_REF = 'refs/watchbill/head';
 
@@ -57,6 +57,18 @@ export class RemoteSource implements Source {
     const { mirror, prefix } = this.#options;
     if (!(await mirroredCommit(mirror))) return undefined;
     return findOnBranch({ repository: mirror, prefix }, { ref: MIRRORED_REF, branch: this.branch }, name);
+  }
+
+  get tip(): Tip {
+    const { mirror, prefix } = this.#options;
+    return { kind: 'ref', repository: mirror, prefix, ref: MIRRORED_REF, branch: this.branch };
+  }
+
+  async publish(commit: string, branch: string): Promise<Published> {
+    const { mirror, url } = this.#options;
+    const { pushBranch } = await import('./push-branch.ts');
+    const from = { directory: dirname(mirror), gitDir: mirror, remote: url, url, signal: this.#stop.signal };
+    return pushBranch(from, { commit, branch, target: this.branch });
   }
 
   async #askRemote(): Promise<{ ref: string; commit: string }> {

@@ -10,12 +10,24 @@ export interface CommitSnapshot {
   prefix: string;
 }
 
+/** Where the head was last seen, for another thread to look at without asking a remote. */
+export type Tip =
+  | { kind: 'ref'; repository: string; prefix: string; ref: string; branch: string | null }
+  | { kind: 'directory'; directory: string };
+
+export interface Published {
+  /** Without credentials. Null when the branch was made in a local repository. */
+  remote: string | null;
+  pullRequestUrl: string | null;
+}
+
 /** Where the runtime gets its config. */
 export interface Source {
   /** For people. Holds no credentials. */
   readonly location: string;
   /** Null when it follows files, a detached HEAD, or a remote's default branch that is not known yet. */
   readonly branch: string | null;
+  readonly tip: Tip;
   /** What should be running. Rejects with the reason when that cannot be found out. */
   head(): Promise<Snapshot>;
   /** A revision by name, without asking a remote. A source of files has none. */
@@ -26,5 +38,7 @@ export interface Source {
   unapplied(): Promise<string[]>;
   /** Says that the last head could not be read, so that a source with a cache can drop it. */
   distrust?(): Promise<void>;
+  /** Makes a new branch of a commit that is in the tip's repository. A source of files cannot. */
+  publish?(commit: string, branch: string): Promise<Published>;
   close(): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import { extname, relative, sep } from 'node:path';
 import type { FSWatcher } from 'chokidar';
 import { CONFIG_ROOTS, isYamlName } from '../config/files.ts';
-import type { Snapshot, Source } from './source.ts';
+import type { Snapshot, Source, Tip } from './source.ts';
 import { watchPaths } from './watch.ts';
 
 /** An editor's save or a checkout is many events, and the files are half-written in between. */
@@ -16,6 +16,10 @@ export class WorktreeSource implements Source {
 
   constructor(directory: string) {
     this.location = directory;
+  }
+
+  get tip(): Tip {
+    return { kind: 'directory', directory: this.location };
   }
 
   head(): Promise<Snapshot> {

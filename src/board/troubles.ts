@@ -1,0 +1,64 @@
+/** What is wrong with the runtime itself, in words, for the command line and the dashboard alike. */
+import { hasErrors } from '../config/finding.ts';
+import type { StatusView } from '../server/status.ts';
+import { plural, shortCommit } from '../text/words.ts';
+import { roughly, SECOND } from '../time/duration.ts';
+
+export function troubles(status: StatusView): string[] {
+  return [...engineTroubles(status), ...revisionTroubles(status.revision)];
+}
+
+export function engineTroubles({
+  healthy,
+  source,
+  tasks,
+  outbox,
+  store,
+  runs,
+  clock,
+  networkDown,
+  monitors,
+  jobs,
+  results,
+}: StatusView): string[] {
+  return [
+    !healthy && 'the scheduler or the watchdog is not ticking',
+    networkDown && "every canary is failing: the runtime's own network is at fault, and no target is blamed",
+    runs.longestWait >= SECOND &&
+      `overloaded: ${plural(runs.waiting, 'run')} wait behind ${runs.inFlight} in flight (see --max-runs)`,
+    tasks.failed > 0 &&
+      `${plural(tasks.failed, 'task')} should be running and ${tasks.failed === 1 ? 'is' : 'are'} being started again`,
+    Math.abs(clock.drift ?? 0) > SECOND && `the clock is ${roughly(Math.abs(clock.drift ?? 0))} off the time server's`,
+    source.error !== null && `cannot read the config: ${source.error}`,
+    ...source.unapplied,
+    tasks.reachNobody > 0 &&
+      `the alerts of ${plural(tasks.reachNobody, 'task')} can reach nobody: add a channel in watchbill.yaml`,
+    ...outbox.map(
+      ({ channel, pending, lastError }) =>
+        lastError !== null && `cannot deliver ${plural(pending, 'message')} to ${channel}: ${lastError}`,
+    ),
+    store.error !== null && `cannot write to the store: ${store.error}`,
+    store.droppedRuns > 0 && `${plural(store.droppedRuns, 'run')} could not be stored`,
+    ...monitorTroubles(monitors.first.filter(({ task }) => task === null)),
+    ...jobs.map(({ name, error }) => error !== null && `the ${name} job failed: ${error}`),
+    ...results.map(
+      ({ name, behind, error }) => error !== null && `the sink ${name} is ${plural(behind, 'result')} behind: ${error}`,
+    ),
+  ].filter((trouble) => trouble !== false);
+}
+
+export function monitorTroubles(firing: StatusView['monitors']['first']): string[] {
+  return firing.flatMap(({ monitor, task, reason, wellSince }) =>
+    wellSince === null ? `the ${monitor} monitor${task === null ? '' : ` of ${task}`} is firing: ${reason}` : [],
+  );
+}
+
+export function revisionTroubles({ desired, pinned, pin, heldBecause, findings }: StatusView['revision']): string[] {
+  const head = desired === null ? 'the files on disk were' : `${shortCommit(desired)} was`;
+  return [
+    pinned !== null &&
+      `pinned to ${shortCommit(pinned)} by ${pin?.actor}${pin?.reason ? ` (${pin.reason})` : ''}: no commit is applied until "watchbill unpin"`,
+    heldBecause !== null && `${head} held until "watchbill approve": ${heldBecause}`,
+    hasErrors(findings) && `${head} rejected, with ${plural(findings.length, 'problem')}`,
+  ].filter((trouble) => trouble !== false);
+}

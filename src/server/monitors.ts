@@ -1,0 +1,37 @@
+import type { FastifyInstance } from 'fastify';
+import { WORKER } from '../engine/owners.ts';
+import type { Monitors } from '../monitors/monitors.ts';
+import { monitorViews, taskDefaultViews } from '../monitors/views.ts';
+import { findTask, type Parts } from './parts.ts';
+import type { ById } from './tasks.ts';
+
+const MOST_FIRING = 100;
+
+export function monitorRoutes(api: FastifyInstance, { monitors, engine }: Parts): void {
+  api.get(
+    '/v1/monitors',
+    { schema: { summary: "List the runtime's monitors, and those of tasks that are firing" } },
+    () => overview(monitors),
+  );
+  api.get<ById>('/v1/tasks/:id/monitors', { schema: { summary: "List a task's monitors" } }, ({ params }) => ({
+    items: monitorViews(monitors.ledger, findTask(engine.roster, params.id)),
+    next: null,
+  }));
+}
+
+function overview(monitors: Monitors) {
+  const ofTasks = monitors.firing().filter(({ task }) => task !== null);
+  const sentFirst = ofTasks.toSorted((a, b) => Number(b.told.length > 0) - Number(a.told.length > 0));
+  return {
+    worker: WORKER,
+    items: monitorViews(monitors.ledger),
+    next: null,
+    tasks: {
+      defaults: taskDefaultViews(monitors.ledger),
+      firing: sentFirst.slice(0, MOST_FIRING),
+      firingCount: ofTasks.length,
+    },
+  };
+}
+
+export type MonitorOverview = ReturnType<typeof overview>;

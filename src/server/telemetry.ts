@@ -1,0 +1,58 @@
+import type { FastifyInstance } from 'fastify';
+import { WORKER } from '../engine/owners.ts';
+import { figuresOf, type Figures } from '../telemetry/figures.ts';
+import { within } from '../telemetry/patience.ts';
+import type { Sample, Telemetry } from '../telemetry/telemetry.ts';
+import { rfc3339, rfc3339OrNull } from '../time/clock.ts';
+import { SECOND } from '../time/duration.ts';
+import { actionSchema } from './actor.ts';
+import { HttpError, type Parts } from './parts.ts';
+import { RANGE_PARAMETERS, steppedRangeOf, type RangeQuery } from './range.ts';
+import { switchRoutes } from './switches.ts';
+
+const STORE_WAIT_MS = 5 * SECOND;
+
+export function telemetryRoutes(api: FastifyInstance, parts: Parts): void {
+  const { telemetry } = parts;
+  api.get('/v1/engine', { schema: { summary: "Give the engine's latest sample" } }, async () =>
+    sampleView(telemetry.latest ?? (await telemetry.sample()), telemetry),
+  );
+  api.post('/v1/engine/sample', { schema: { summary: 'Sample the engine now', ...actionSchema() } }, async () =>
+    sampleView(await telemetry.sample(), telemetry),
+  );
+
+  const querystring = { type: 'object', properties: RANGE_PARAMETERS, additionalProperties: false };
+  const schema = { summary: "Give the points of the engine's charts", querystring };
+  api.get<{ Querystring: RangeQuery }>('/v1/engine/series', { schema }, ({ query }) => seriesView(query, parts));
+
+  switchRoutes(api, parts);
+}
+
+async function seriesView(query: RangeQuery, { telemetry, clock }: Parts) {
+  const now = clock.now();
+  const found = await within(clock, STORE_WAIT_MS, telemetry.series.read(steppedRangeOf(query, now), now));
+  if (!found) throw new HttpError(503, 'the store does not answer');
+  const points = found.rows.map(({ at, row }) => figuresView(figuresOf(row), { at: rfc3339(at) }));
+  return { worker: WORKER, from: rfc3339(found.from), to: rfc3339(found.to), step: found.step, points };
+}
+
+export type EngineSeries = Awaited<ReturnType<typeof seriesView>>;
+
+function sampleView(sample: Sample | undefined, { lastReloadMs }: Telemetry) {
+  if (!sample) throw new HttpError(503, 'the runtime is still starting');
+  const { from, to, figures, threads } = sample;
+  return { worker: WORKER, ...figuresView(figures, { from: rfc3339(from), to: rfc3339(to) }), lastReloadMs, threads };
+}
+
+export type SampleView = ReturnType<typeof sampleView>;
+
+function figuresView<When extends object>(figures: Figures, when: When) {
+  const { passed, failed, startedAt } = figures;
+  const judged = (passed ?? 0) + (failed ?? 0);
+  return {
+    ...figures,
+    ...when,
+    startedAt: rfc3339OrNull(startedAt),
+    successRate: judged > 0 ? (passed ?? 0) / judged : null,
+  };
+}
