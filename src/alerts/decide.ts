@@ -4,6 +4,7 @@
  * second, and sends what is due by then.
  */
 import { alertPolicyOf } from '../config/effective.ts';
+import type { Settings } from '../config/settings-schema.ts';
 import type { Run } from '../engine/run.ts';
 import { MINUTE } from '../time/duration.ts';
 import { countFlap, endMute, heldByBreaker } from './breaker.ts';
@@ -86,7 +87,11 @@ function reviewFiring(before: TaskState, subject: Subject): Decision {
   const outer = heldAsRecovering(state, alert) ?? subject.quiet?.();
   if (outer) return { state: hold(state, outer, subject) };
   const byParents = heldByParents(alert, due, subject);
-  if (byParents) return { state: hold(state, byParents.hold, subject), ask: byParents.ask };
+  const isPacedStill = (): boolean =>
+    ['breaker', 'interval'].includes(alert.held?.by ?? '') && !passBreaker(state, alert, due, subject).dispatches;
+  // It has waited for its parents once, and does so again only when it would otherwise be sent.
+  if (byParents && !(byParents.hold.by === 'checking' && isPacedStill()))
+    return { state: hold(state, byParents.hold, subject), ask: byParents.ask };
   if (subject.drill === undefined) return passBreaker(state, alert, due, subject);
   // A drill leaves no trace that could mute or delay a real alert.
   const sent = send(state, alert, due, subject);
@@ -109,12 +114,17 @@ export function closeAlert(before: TaskState, resolution: Resolution, at: number
   const state = { ...before, alert: undefined, passes: 0, calm: 0 };
   if (!alert.toldAs) return { state };
   const { task, settings } = subject;
-  const told = stillThere(alert.told, settings);
-  // A channel that is gone may have been replaced, and its readers are still owed the end of the alert.
-  const heirs = told.length < alert.told.length ? receiversFor(task, alert.toldAs, settings) : [];
-  const receivers = [...new Set([...told, ...heirs, ...Object.keys(alert.incidents ?? {})])];
+  const receivers = owedTheEnd(alert, receiversFor(task, alert.toldAs, settings), settings);
   const resolved = resolvedAlert(alert, resolution, at, subject);
   return { state, dispatches: [{ alert: resolved, receivers, newcomers: [], formerChannels: alert.incidents }] };
+}
+
+/** `routed` are those who would be told of it now. */
+export function owedTheEnd(alert: OpenAlert, routed: string[], settings: Settings): string[] {
+  const told = stillThere(alert.told, settings);
+  // A channel that is gone may have been replaced, and its readers are still owed the end of the alert.
+  const heirs = told.length < alert.told.length ? routed : [];
+  return [...new Set([...told, ...heirs, ...Object.keys(alert.incidents ?? {})])];
 }
 
 function heldAsRecovering({ health }: TaskState, { severity }: OpenAlert): Hold | undefined {
@@ -123,10 +133,15 @@ function heldAsRecovering({ health }: TaskState, { severity }: OpenAlert): Hold 
 }
 
 function hold(state: TaskState, next: Hold, { now }: Subject): TaskState {
-  const { alert } = state;
-  if (!alert || (alert.held?.by === next.by && alert.held.why === next.why)) return state;
+  const alert = state.alert && withHold(state.alert, next, now);
+  return alert === state.alert ? state : { ...state, alert };
+}
+
+/** Gives back the same alert when it is held so already. */
+export function withHold(alert: OpenAlert, next: Hold, now: number): OpenAlert {
+  if (alert.held?.by === next.by && alert.held.why === next.why) return alert;
   const { by, since = now, from = now, isAnnounced } = alert.held ?? {};
-  return { ...state, alert: { ...alert, held: { ...next, since: by === next.by ? since : now, from, isAnnounced } } };
+  return { ...alert, held: { ...next, since: by === next.by ? since : now, from, isAnnounced } };
 }
 
 function suspect(since: number, { change }: Subject): OpenAlert['change'] {

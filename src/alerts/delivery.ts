@@ -9,6 +9,7 @@ import { messageOf } from '../text/errors.ts';
 import { printable } from '../text/words.ts';
 import type { Clock } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
+import { withLinks } from './links.ts';
 import type { Alert, Message } from './message.ts';
 
 interface Addressed {
@@ -51,7 +52,7 @@ export type Send = (channel: ChannelSpec, message: Message, to?: string) => Prom
 
 const SEND_TIMEOUT_MS = 15 * SECOND;
 
-export function createSend(clock: Clock, vault: Vault, resolver: NameResolver): Send {
+export function createSend(clock: Clock, vault: Vault, resolver: NameResolver, publicUrl?: string): Send {
   return async (channel, message, to) => {
     const { kind, spec } = channels.chosenBy(channel);
 
@@ -63,7 +64,7 @@ export function createSend(clock: Clock, vault: Vault, resolver: NameResolver): 
       const warnings = new Set<string>();
       const warn = (text: string): void => void warnings.add(printable(redact(text)));
       await withinDeadline({ clock, resolver }, SEND_TIMEOUT_MS, (network) =>
-        sender.send(value, message, { ...network, to, warn }),
+        sender.send(value, withLinks(message, publicUrl), { ...network, to, warn }),
       );
       return [...warnings];
     } catch (error) {

@@ -161,7 +161,9 @@ function counts(alerts: Alert[]): string {
     status === 'firing' ? severity : resolution === 'recovered' ? resolution : 'closed';
   return Object.entries(NOUNS)
     .flatMap(([sort, [one, many]]) => {
-      const names = alerts.filter((alert) => sortOf(alert) === sort).map(({ name }) => name);
+      const names = alerts
+        .filter((alert) => sortOf(alert) === sort)
+        .map(({ name, monitor }) => (monitor === undefined ? name : `${monitor} of ${name}`));
       return names.length === 0 ? [] : `${plural(names.length, one, many)} (${someOf(names, 3)})`;
     })
     .join(', ');

@@ -4,7 +4,12 @@ export type Severity = 'critical' | 'warning';
 export type Resolution = 'recovered' | 'removed' | 'disabled' | 'expired' | 'fallback' | 'eased' | 'drill';
 
 export interface Alert {
+  /** For a worker's monitor it reads `worker:NAME`, which no task's id can. */
   task: string;
+  /** The built-in monitor that raised it. Such an alert says nothing of the task's health, not even as it ends. */
+  monitor?: string;
+  /** The worker that the monitor watches, if it watches no task. */
+  worker?: string;
   /** The same in the firing and the resolved messages of one alert, also when its severity changes. */
   key: string;
   name: string;

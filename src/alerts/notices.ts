@@ -37,6 +37,11 @@ export class Notices {
     return true;
   }
 
+  /** The key under which a topic stands, if it does. */
+  keyOf(topic: string): string | undefined {
+    return this.#announced[topic];
+  }
+
   /** Tells of a channel that keeps refusing, through the others. With no reason, it works again. */
   onChannelTrouble(channel: string, reason: string | undefined): void {
     if (reason === undefined) return this.clear(`channel ${channel}`);

@@ -222,9 +222,9 @@ export class Outbox {
 
   #withAffected(item: Item): Item {
     const { content } = item;
-    if (!('alert' in content) || content.alert.status !== 'firing' || content.alert.severity !== 'critical')
-      return item;
-    const affects = this.#options.affectedBy(content.alert.task);
+    if (!('alert' in content)) return item;
+    const { task, status, severity, monitor } = content.alert;
+    const affects = status === 'firing' && severity === 'critical' && !monitor ? this.#options.affectedBy(task) : [];
     return affects.length === 0 ? item : { ...item, content: { ...content, alert: { ...content.alert, affects } } };
   }
 
@@ -294,7 +294,8 @@ export class Outbox {
   #note(delivery: Delivery, name: string, text: string, level: Level): void {
     if (name === 'sent' && isRefresh(delivery)) return;
     const [{ channel }, { id, alerts }] = [delivery, delivery.message];
-    const tasks = alerts.length > MOST_NOTED ? [] : [...new Set(alerts.map(({ task }) => task))];
+    const tasks =
+      alerts.length > MOST_NOTED ? [] : [...new Set(alerts.flatMap(({ task, worker }) => (worker ? [] : task)))];
     for (const [i, task] of (tasks.length > 0 ? tasks : [undefined]).entries())
       this.#options.events.add(
         { kind: `delivery.${name}`, task, text, count: i === 0 ? 1 : 0 },

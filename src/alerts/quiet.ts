@@ -2,7 +2,7 @@
 import type { Settings } from '../config/settings-schema.ts';
 import type { TaskSpec } from '../config/task-schema.ts';
 import { rfc3339 } from '../time/clock.ts';
-import { openUntil } from '../time/windows.ts';
+import { openUntil, type Window } from '../time/windows.ts';
 import { hasTags } from './routing.ts';
 import type { Hold } from './state.ts';
 
@@ -17,10 +17,14 @@ export interface Silence {
   until: number;
 }
 
+export function isWindowFor(task: TaskSpec, { tasks, tags }: NonNullable<Settings['maintenance']>[number]): boolean {
+  return tasks?.includes(task.id) ?? hasTags(task, tags);
+}
+
 export function inMaintenance(task: TaskSpec, { maintenance = [] }: Settings, now: number): Hold | undefined {
   for (const window of maintenance) {
     const until = openUntil(window, now);
-    if (until === undefined || !(window.tasks?.includes(task.id) ?? hasTags(task, window.tags))) continue;
+    if (until === undefined || !isWindowFor(task, window)) continue;
     return {
       by: 'maintenance',
       why: `it is in maintenance until ${rfc3339(until)}${window.reason ? `: ${window.reason}` : ''}`,
@@ -45,8 +49,8 @@ export function silenced(
   );
 }
 
-export function outsideHours(task: TaskSpec, now: number): Hold | undefined {
-  const windows = task.alert?.activeHours ?? [];
+/** `field` is where the windows are written. */
+export function outsideHours(windows: readonly Window[], field: string, now: number): Hold | undefined {
   const isActive = windows.length === 0 || windows.some((window) => openUntil(window, now) !== undefined);
-  return isActive ? undefined : { by: 'hours', why: 'it is outside alert.activeHours' };
+  return isActive ? undefined : { by: 'hours', why: `it is outside ${field}` };
 }

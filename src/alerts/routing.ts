@@ -16,6 +16,19 @@ export function receiversFor(task: TaskSpec, severity: Severity, settings: Setti
   return [...new Set(receivers.length > 0 ? receivers : defaultReceivers(settings).filter(takes))];
 }
 
+/** Who hears of a built-in monitor, which is a worker's if there is no task. A channel that it names takes a warning. */
+export function monitorReceivers(
+  notify: string[],
+  task: TaskSpec | undefined,
+  severity: Severity,
+  settings: Settings,
+): string[] {
+  if (notify.length === 0) return task ? receiversFor(task, severity, settings) : engineReceivers(settings);
+  const takes = (receiver: string): boolean =>
+    severity === 'critical' || notify.includes(receiver) || !has('pages', receiver, settings);
+  return [...new Set(receiversNamed(notify, settings).filter(takes))];
+}
+
 /** For a notice about a task. It wakes somebody only if nothing else reaches them, and never with good news. */
 export function noticeReceiversFor(task: TaskSpec, settings: Settings, isGoodNews = false): string[] {
   const all = receiversFor(task, 'critical', settings);

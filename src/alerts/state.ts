@@ -2,6 +2,7 @@
 import type { AlertPolicy } from '../config/effective.ts';
 import type { Settings } from '../config/settings-schema.ts';
 import type { Outcome } from '../engine/run.ts';
+import type { MonitorStates } from '../monitors/state.ts';
 import type { Alert, Severity } from './message.ts';
 
 export type Health = 'unknown' | 'up' | 'degraded' | 'down' | 'stale';
@@ -42,7 +43,9 @@ export interface Hold {
     | 'recheck'
     | 'checking'
     | 'breaker'
-    | 'interval';
+    | 'interval'
+    | 'cause'
+    | 'drill';
   why: string;
   /** The task that paged in its place. */
   root?: string;
@@ -55,6 +58,7 @@ export interface AlertMemory {
   flaps?: { at: number; severity: Severity }[] | undefined;
   /** Holds alerts up to this severity. */
   mute?: { until: number; severity: Severity } | undefined;
+  monitors?: MonitorStates | undefined;
 }
 
 export interface TaskState {

@@ -9,6 +9,8 @@ import { receiversFor } from './routing.ts';
 import type { Health, OpenAlert, TaskState } from './state.ts';
 import type { Subject } from './subject.ts';
 
+type Described = Pick<Subject['task'], 'id' | 'name' | 'owner' | 'runbook' | 'tags'>;
+
 export const HEALTH_WORDS: Record<Health, string> = {
   down: 'is down',
   degraded: 'is degraded',
@@ -49,7 +51,10 @@ function labelOf({ drill }: Subject): string {
   return drill === undefined ? '' : `${DRILL_LABEL} `;
 }
 
-function describe({ key, severity, since, reason }: OpenAlert, { task, commit, drill }: Subject) {
+export function describe(
+  { key, severity, since, reason }: OpenAlert,
+  { task, commit, drill }: Pick<Subject, 'commit' | 'drill'> & { task: Described },
+) {
   const { id, name = id, owner, runbook, tags } = task;
   return {
     task: id,

@@ -19,8 +19,13 @@ export function explain(expression: Expression, values: Values, redact: Redact, 
   const facts = new Set(expression.reads.map((read) => describeRead(read, values, redact)));
   const isExplained = [...facts].some((fact) => fact.endsWith(' is missing') || fact === messageOf(error));
   if (error !== undefined && !isExplained) facts.add(shorten(redact(celMessage(error)), LONGEST_VALUE));
-  const source = expression.source.trim().replace(/\s*\n\s*/g, ' ');
+  const source = oneLine(expression);
   return facts.size === 0 ? source : `${source} (${[...facts].join('; ')})`;
+}
+
+/** The expression as a reason quotes it. */
+export function oneLine({ source }: Expression): string {
+  return source.trim().replace(/\s*\n\s*/g, ' ');
 }
 
 /** The variables of one run. Reading one may throw, with the reason that it has no value. */

@@ -22,6 +22,15 @@ export interface Variable {
   fields?: Readonly<Record<string, string>>;
   /** Its keys are all lower case, so any other spelling could never be found. */
   lowerCaseKeys?: boolean;
+  /** Where a stored run has the number or text at these steps below the variable, if it is kept. For `plan --replay`. */
+  stored?(steps: Path): StoredValue | undefined;
+}
+
+export interface StoredValue {
+  /** In the details of a run. */
+  at: Path;
+  /** Makes what an assertion saw from what was stored, or gives undefined if that does not tell. */
+  revive?(stored: unknown): unknown;
 }
 
 export type Variables = Readonly<Record<string, Variable>>;

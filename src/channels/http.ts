@@ -11,7 +11,7 @@ export interface Outgoing extends Omit<ConnectionSpec, 'url'> {
   url: string | URL;
   method?: string | undefined;
   contentType?: string | undefined;
-  body: string | undefined;
+  body: string | Buffer | undefined;
   /** Which answers have a body worth waiting for. */
   reads: 'none' | 'refusals' | 'all';
 }
@@ -23,6 +23,8 @@ export interface Answer {
   /** Empty unless the body is a JSON object. */
   json: DataMap;
   retryAfterMs: number | undefined;
+  /** By its name in lower case. */
+  header(name: string): string | undefined;
 }
 
 const LARGEST_ANSWER = 1024 * 1024;
@@ -49,8 +51,9 @@ export async function request(outgoing: Outgoing, network: Network): Promise<Ans
     // A refusal's status and wait count even when its body cannot be read.
   ).catch((error: unknown) => (refused ? { ...refused, chunks: [] } : Promise.reject(error)));
   const text = Buffer.concat(response.chunks).toString();
-  const retryAfterMs = parseRetryAfter(headerText(response, 'retry-after'));
-  return { status: response.status, isOk: response.status < 300, text, json: parseMap(text), retryAfterMs };
+  const header = (name: string): string | undefined => headerText(response, name);
+  const retryAfterMs = parseRetryAfter(header('retry-after'));
+  return { status: response.status, isOk: response.status < 300, text, json: parseMap(text), retryAfterMs, header };
 }
 
 /** `path` goes after the base's own, unless that already ends with it. */
@@ -82,17 +85,21 @@ export interface Verdict {
 }
 
 export function refusalBy(service: string, answer: Answer, verdict: Verdict = {}): Refusal {
-  const { status, text, retryAfterMs = 0 } = answer;
+  const { status, retryAfterMs = 0 } = answer;
   const { words = [], affectsChannel = false, waitMs = 0 } = verdict;
-  const said = words.flat().filter((word) => typeof word === 'string' || typeof word === 'number');
-  const quote = said.join(' ') || text.trim();
-  // Whole or not at all: secrets are hidden later, and a cut one would no longer be recognised.
-  const reason = quote && quote.length <= LONGEST_QUOTE ? `: ${quote}` : '';
   return new Refusal(
-    `${service} answered ${status}${answer.isOk ? ' but did not take the message' : ''}${reason}`,
+    `${service} answered ${status}${answer.isOk ? ' but did not take the message' : ''}${quoteOf(answer, words)}`,
     affectsChannel || isOverloaded(status) || isShut(status),
     Math.max(retryAfterMs, waitMs) || undefined,
   );
+}
+
+/** The service's words, or else its whole answer, to follow a sentence. */
+export function quoteOf({ text }: Answer, words: unknown[]): string {
+  const said = words.flat().filter((word) => typeof word === 'string' || typeof word === 'number');
+  const quote = said.join(' ') || text.trim();
+  // Whole or not at all: secrets are hidden later, and a cut one would no longer be recognised.
+  return quote && quote.length <= LONGEST_QUOTE ? `: ${quote}` : '';
 }
 
 export function secondsToMs(seconds: unknown): number | undefined {

@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
+import { sep } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { readAddress, readToken, stateHome, type Address } from '../runtime/data-directory.ts';
+import { defaultDataDirectories, liveAddress, readToken, type Address } from '../runtime/data-directory.ts';
 import { parseOwnJson } from '../schema/data.ts';
-import { codeOf, UsageError } from '../text/errors.ts';
-import { SECOND } from '../time/duration.ts';
+import { UsageError } from '../text/errors.ts';
+import { DAY, SECOND } from '../time/duration.ts';
 import { send, whyUnreachable } from './send.ts';
 
 export interface ClientOptions {
@@ -41,22 +42,48 @@ export class Client {
   }
 
   async call<Reply>(method: 'GET' | 'POST' | 'DELETE', path: string, body?: object): Promise<Reply> {
-    const url = new URL(`${this.#url}/api/v1${path}`);
-    const headers = { authorization: `Bearer ${this.#token}`, ...(body && { 'content-type': 'application/json' }) };
     try {
-      const response = await send(url, { method, headers, body: body && JSON.stringify(body), timeout: 60 * SECOND });
-      const answer = await text(response);
-      if (!response.headers['content-type']?.includes('json'))
-        throw new Error(`something else answered, with status ${response.statusCode}`);
-      if (response.statusCode === 200) return parseOwnJson<Reply>(answer);
-      throw new UsageError(
-        parseOwnJson<{ error?: string }>(answer).error ?? `the runtime answered ${response.statusCode}`,
-      );
+      return parseOwnJson<Reply>(await text(await this.#request(method, path, body, 60 * SECOND)));
     } catch (error) {
-      if (error instanceof UsageError) throw error;
-      throw new UsageError(`cannot reach the runtime at ${this.#url}: ${whyUnreachable(error)}`);
+      throw this.#explained(error);
     }
   }
+
+  /** For a reply of any length. It throws if the reply is cut short. */
+  async *stream(path: string): AsyncGenerator<string> {
+    try {
+      yield* (await this.#request('GET', path, undefined, DAY)).setEncoding('utf8');
+    } catch (error) {
+      throw this.#explained(error);
+    }
+  }
+
+  async #request(method: string, path: string, body: object | undefined, timeout: number): Promise<IncomingMessage> {
+    const url = new URL(`${this.#url}/api/v1${path}`);
+    const headers = { authorization: `Bearer ${this.#token}`, ...(body && { 'content-type': 'application/json' }) };
+    const response = await send(url, { method, headers, body: body && JSON.stringify(body), timeout });
+    if (!/json|csv/.test(response.headers['content-type'] ?? ''))
+      throw new Error(`something else answered, with status ${response.resume().statusCode}`);
+    if (response.statusCode === 200) return response;
+    const { error = `the runtime answered ${response.statusCode}` } = parseOwnJson<{ error?: string }>(
+      await text(response),
+    );
+    throw new UsageError(error);
+  }
+
+  #explained(error: unknown): UsageError {
+    return error instanceof UsageError
+      ? error
+      : new UsageError(`cannot reach the runtime at ${this.#url}: ${whyUnreachable(error)}`);
+  }
+}
+
+/** A query with `?`, of the parameters that have a value. A list gives one for each item. */
+export function queryOf(parameters: Record<string, string | number | string[] | undefined>): string {
+  const pairs = Object.entries(parameters).flatMap(([name, value]) =>
+    [value ?? []].flat().map((each): [string, string] => [name, String(each)]),
+  );
+  return `?${new URLSearchParams(pairs).toString()}`;
 }
 
 /** A token from a data directory is only ever sent to the address that the same directory names. */
@@ -64,14 +91,9 @@ function findLocal(
   { directory, data }: ClientOptions,
   url: string | undefined,
 ): (Address & { data: string }) | undefined {
-  const home = stateHome();
-  const folders =
-    data === undefined ? (existsSync(home) ? readdirSync(home) : []).map((name) => join(home, name)) : [data];
-  const running = folders.flatMap((folder) => {
-    const address = readAddress(folder);
-    return address && isAlive(address.pid) && (url ?? address.url) === address.url
-      ? [{ ...address, data: folder }]
-      : [];
+  const running = (data === undefined ? defaultDataDirectories() : [data]).flatMap((folder) => {
+    const address = liveAddress(folder);
+    return address && (url ?? address.url) === address.url ? [{ ...address, data: folder }] : [];
   });
   if (running.length < 2) return running[0];
   const here = existsSync(directory) ? realpathSync(directory) + sep : '';
@@ -83,12 +105,4 @@ function findLocal(
       ...running.map((each) => `  --data ${each.data}  (${each.source})`),
     ].join('\n'),
   );
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
 }

@@ -1,7 +1,9 @@
 /** The checks of `doctor`. None changes anything, or talks to anyone but the runtime. */
 import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { troubles } from '../board/troubles.ts';
 import { findingText, hasErrors } from '../config/finding.ts';
+import { servicesOf } from '../lint/credentials.ts';
 import { stateHome } from '../runtime/data-directory.ts';
 import { openFileLimit } from '../runtime/file-limit.ts';
 import { secretNamesIn, secretReference } from '../secrets/references.ts';
@@ -14,7 +16,6 @@ import { MiB } from '../text/size.ts';
 import { plural, someOf } from '../text/words.ts';
 import { SECOND } from '../time/duration.ts';
 import { Client, NoRuntime, type ClientOptions } from './client.ts';
-import { troubles } from './status-report.ts';
 import { Workspace } from './workspace.ts';
 
 export interface DoctorOptions extends ClientOptions {
@@ -74,7 +75,7 @@ const CHECKS: Record<string, (options: DoctorOptions) => Answer | Promise<Answer
     const vault = new Vault(process.env, secretsDir);
     const missing: string[] = [];
     for (const name of new Set(
-      secretNamesIn(JSON.stringify([settings.settings.channels, tasks.map(({ spec }) => spec)])),
+      secretNamesIn(JSON.stringify([servicesOf(settings.settings), tasks.map(({ spec }) => spec)])),
     ))
       await vault.reveal(secretReference(name)).catch(() => missing.push(name));
     const valid = `${plural(tasks.length, 'task')}, valid`;

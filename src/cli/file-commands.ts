@@ -1,7 +1,15 @@
 import { Option, type Command } from 'commander';
 import { REPORTERS } from '../lint/reporters/registry.ts';
 import { handledBy } from './handler.ts';
-import { allowExecOption, formatOption, moment, secretsOption, wholeNumber } from './options.ts';
+import {
+  allowExecOption,
+  dataOption,
+  durationText,
+  formatOption,
+  moment,
+  secretsOption,
+  wholeNumber,
+} from './options.ts';
 
 const CI_FORMATS = Object.keys(REPORTERS);
 const BASE = 'a git revision; "main..." is where this branch left main';
@@ -41,7 +49,13 @@ export function defineFileCommands(program: Command): void {
     .option('--probe', 'run the old and the new definition of each changed task')
     .option('--with-secrets', 'let --probe use secrets; never for a change that you have not read')
     .option('--allow-exec', 'let --probe run programs; never for a change that you have not read')
+    .option(
+      '--replay <duration>',
+      "count the pages before and after over this much of a runtime's history, such as 7d",
+      durationText,
+    )
     .addOption(secretsOption())
+    .addOption(dataOption())
     .addOption(formatOption('markdown'))
     .action(handledBy(() => import('./commands/plan.ts')));
   program

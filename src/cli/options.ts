@@ -1,8 +1,8 @@
 /** Options that several commands share, and the parsers of their values. */
 import { InvalidArgumentError, Option } from 'commander';
 import type { Endpoint } from '../net/tcp.ts';
-import { isRealDate } from '../time/clock.ts';
 import { DAY, DURATION_PATTERN, parseDuration } from '../time/duration.ts';
+import { parseMoment, parseMomentOrAge } from '../time/range.ts';
 
 export interface CommonOptions<Format extends string = 'text' | 'json'> {
   directory: string;
@@ -71,11 +71,17 @@ export function listenAddress(text: string): Endpoint {
 }
 
 export function moment(text: string): number {
-  const isWhole = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/i.test(text);
-  if (isWhole && isRealDate(text.slice(0, 10)) && !Number.isNaN(Date.parse(text))) return Date.parse(text);
+  const time = parseMoment(text);
+  if (time !== undefined) return time;
   throw new InvalidArgumentError(
     'It must be a time with its offset, such as 2027-03-28T00:00:00Z or 2027-03-28T01:00+01:00.',
   );
+}
+
+/** The runtime reads it, by its own clock. */
+export function momentOrAge(text: string): string {
+  if (parseMomentOrAge(text, 0) !== undefined) return text;
+  throw new InvalidArgumentError('It must be how long ago, such as 7d, or a time, such as 2027-03-28T00:00:00Z.');
 }
 
 /** A URL that paths are added to. */

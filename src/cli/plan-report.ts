@@ -5,6 +5,8 @@ import { collapse, fullMessage } from '../lint/reporters/reporter.ts';
 import { fieldChanges } from '../plan/changes.ts';
 import type { Plan, Planned } from '../plan/plan.ts';
 import type { ProbeComparison } from '../plan/probe.ts';
+import type { Replay } from '../replay/result.ts';
+import { replayHeadline, replayLines } from '../replay/wording.ts';
 import { plural, printable, shorten, someOf } from '../text/words.ts';
 import { findingBlock } from './findings.ts';
 import { colors } from './output.ts';
@@ -12,6 +14,7 @@ import { colors } from './output.ts';
 const LONGEST_VALUE = 300;
 /** A GitHub comment takes 65,536 characters. */
 const LONGEST_MARKDOWN = 60_000;
+const NO_CHANGES = 'No changes.';
 
 export function fieldLines(fields: FieldChange[]): string[] {
   return fields.map(({ path, from, to }) => `    ${printable(path)}: ${shown(from)} → ${shown(to)}`);
@@ -54,7 +57,7 @@ function taskLines({ plan, pairs }: Planned): string[] {
 }
 
 /** The part of a plan that says what changes. A line's first character says how. */
-function sections(planned: Planned, probes: ProbeComparison[]): string[][] {
+function sections(planned: Planned, probes: ProbeComparison[], replayed: string[]): string[][] {
   const { settings, paging, isMassRemoval } = planned.plan;
   const pagingLines = paging.flatMap(({ kind, name, starts, stops }) => {
     const who = printable(kind === 'channel' ? `the channel ${name}` : name);
@@ -71,6 +74,7 @@ function sections(planned: Planned, probes: ProbeComparison[]): string[][] {
   return [
     isMassRemoval ? [hold] : [],
     probeLines,
+    replayed,
     pagingLines,
     settings.length > 0 ? ['~ settings', ...fieldLines(settings)] : [],
     taskLines(planned),
@@ -98,30 +102,37 @@ function summary({
   if (settings.length > 0) parts.push(`${plural(settings.length, 'setting')} changed`);
   const rate = from === to ? '' : ` Checks per second: ${Number(from.toPrecision(5))} → ${Number(to.toPrecision(5))}.`;
   const refusal = hasErrors(findings) ? 'The runtime would reject this. ' : '';
-  return parts.length === 0 ? refusal.trim() || 'No changes.' : `${refusal}${parts.join(', ')}.${rate}`;
+  return parts.length === 0 ? refusal.trim() || NO_CHANGES : `${refusal}${parts.join(', ')}.${rate}`;
 }
 
-export function planText(planned: Planned, probes: ProbeComparison[] = []): string {
+function closing({ plan }: Planned, replay: Replay | undefined): string {
+  const words = summary(plan);
+  return replay && (words !== NO_CHANGES || replay.tasks.length > 0) ? `${words} ${replayHeadline(replay)}` : words;
+}
+
+export function planText(planned: Planned, probes: ProbeComparison[] = [], replay?: Replay): string {
   const paints: Record<string, (text: string) => string> = {
     '+': colors.green,
     '-': colors.red,
     '~': colors.yellow,
     '!': colors.red,
   };
-  const blocks = sections(planned, probes)
+  const blocks = sections(planned, probes, replay ? replayLines(replay, { withReasons: true }) : [])
     .toReversed()
     .map((lines) => lines.map((line) => paints[line.charAt(0)]?.(line) ?? line).join('\n'));
-  return [...blocks, ...collapse(planned.plan.findings).map(findingBlock), colors.bold(summary(planned.plan))].join(
+  return [...blocks, ...collapse(planned.plan.findings).map(findingBlock), colors.bold(closing(planned, replay))].join(
     '\n\n',
   );
 }
 
 /** All text from the config stands in one code block, where it can be no link, mention or markup. */
-export function planMarkdown(planned: Planned, probes: ProbeComparison[] = []): string {
+export function planMarkdown(planned: Planned, probes: ProbeComparison[] = [], replay?: Replay): string {
+  // A reason quotes what a target said, and more people can read a pull request than the runtime's history.
+  const replayed = replay ? replayLines(replay, { withReasons: false }) : [];
   const findings = collapse(planned.plan.findings).map((each) =>
     printable(`! ${each.file}:${each.line}: ${fullMessage(each)}`),
   );
-  const whole = [findings, ...sections(planned, probes)]
+  const whole = [findings, ...sections(planned, probes, replayed)]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
@@ -132,7 +143,7 @@ export function planMarkdown(planned: Planned, probes: ProbeComparison[] = []): 
   // No line of it starts with a backtick, so none can close the fence.
   return [
     '### Watchbill plan',
-    summary(planned.plan),
+    closing(planned, replay),
     ...(body === '' ? [] : [`\`\`\`diff\n${body}\n\`\`\``]),
     ...rest,
   ].join('\n\n');

@@ -1,9 +1,10 @@
+import { revisionTroubles } from '../board/troubles.ts';
 import type { StatusView } from '../server/status.ts';
 import { shortCommit } from '../text/words.ts';
 import { Client, type ClientOptions } from './client.ts';
 import type { CommonOptions } from './options.ts';
 import { print, printJson } from './output.ts';
-import { revisionTroubles, troubleLines } from './status-report.ts';
+import { troubleLines } from './status-report.ts';
 
 export type ActionOptions = CommonOptions & ClientOptions;
 

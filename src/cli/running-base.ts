@@ -1,6 +1,6 @@
 import { hasErrors } from '../config/finding.ts';
 import type { LoadedConfig } from '../config/loader.ts';
-import { lastValid } from '../history/last-valid.ts';
+import { lastValid } from '../git-history/last-valid.ts';
 import { objectOf } from '../source/revisions.ts';
 import { printable, shortCommit } from '../text/words.ts';
 import type { Workspace } from './workspace.ts';

@@ -1,5 +1,6 @@
 import { Argument, Option, type Command } from 'commander';
 import { MINUTE, SECOND } from '../time/duration.ts';
+import { addAccessOptions } from './access-commands.ts';
 import { handledBy } from './handler.ts';
 import {
   allowExecOption,
@@ -9,19 +10,18 @@ import {
   tagPair,
   timeServer,
   dataOption,
-  formatOption,
   listenAddress,
   pollInterval,
   secretsOption,
   wholeNumber,
 } from './options.ts';
+import { talkingCommand } from './talking.ts';
 
 export function defineRuntimeCommands(program: Command): void {
-  const talking = (name: string, description: string): Command =>
-    program.command(name).description(description).addOption(dataOption()).addOption(formatOption());
+  const talking = (name: string, description: string): Command => talkingCommand(program, name, description);
 
   program.commandsGroup('The runtime:');
-  program
+  const run = program
     .command('run')
     .description('run the tasks of a repository, and apply each new commit')
     .argument('[source]', 'a directory or a git URL (default: the config directory)')
@@ -38,13 +38,19 @@ export function defineRuntimeCommands(program: Command): void {
     )
     .addOption(
       new Option('--listen <host:port>', 'where to serve the API')
+        .env('WATCHBILL_LISTEN')
         .argParser(listenAddress)
         .default(listenAddress('7470'), '127.0.0.1:7470'),
     )
-    .option('--public-url <url>', 'where others reach the runtime, for ping URLs (default: where it listens)', baseUrl)
+    .option(
+      '--public-url <url>',
+      'where others reach the runtime, for links and ping URLs (default: where it listens)',
+      baseUrl,
+    )
     .addOption(dataOption())
     .addOption(secretsOption())
     .addOption(allowExecOption())
+    .option('--allow-push', 'let edits from the dashboard be pushed as new branches (default: they give a patch)')
     .option('--signers <file>', 'accept only commits signed by a key in this file')
     .option('--forge-api <url>', "the repository in its forge's API, to set commit statuses in")
     .option(
@@ -59,6 +65,12 @@ export function defineRuntimeCommands(program: Command): void {
         .default(MINUTE, '1m'),
     )
     .option('--threads <n>', 'how many threads run probes', wholeNumber(1, 64), 1)
+    .option('--supervise', 'run it as a child, and start it again if it crashes or hangs')
+    .addOption(
+      new Option('--hung-after <duration>', 'supervise, and kill a runtime that is silent this long (default: 30s)')
+        .argParser(pollInterval)
+        .implies({ supervise: true }),
+    )
     .addOption(
       new Option('--log-level <level>', 'the least level to log')
         .choices(['debug', 'info', 'warn', 'error'])
@@ -71,21 +83,36 @@ export function defineRuntimeCommands(program: Command): void {
       ]),
     )
     .action(handledBy(() => import('./commands/run.ts')));
+  addAccessOptions(run);
+  program
+    .command('demo')
+    .description('watch an imaginary shop from a scratch repository, through a bad commit and its revert')
+    .addOption(
+      new Option('--listen <host:port>', 'where to serve the dashboard')
+        .argParser(listenAddress)
+        .default(listenAddress('0'), 'a free port on 127.0.0.1'),
+    )
+    .option('--quick', 'tell the story with no pauses, and exit')
+    .action(handledBy(() => import('./commands/demo.ts')));
   talking('status', "show the runtime's revision and the health of its tasks")
     .option('--all', 'list every task, however many there are')
     .action(handledBy(() => import('./commands/status.ts')));
-  talking('runs', "list a task's runs, newest first")
-    .argument('<id>', 'the task')
-    .option('--limit <n>', 'how many', wholeNumber(1, 1000), 20)
-    .option('--cursor <cursor>', 'go on from an earlier page')
-    .action(handledBy(() => import('./commands/runs.ts')));
-
   talking('explain', 'say why a task did or did not run, and why anyone was or was not paged')
     .argument('<id>', 'the task')
     .action(handledBy(() => import('./commands/explain.ts')));
   talking('doctor', 'check the installation, the config and the runtime')
     .addOption(secretsOption())
     .action(handledBy(() => import('./commands/doctor.ts')));
+  talking('backup', "copy the runtime's database, whether it runs or not")
+    .argument('<file>', 'where to write the copy')
+    .option('--force', 'replace the file if it exists')
+    .action(handledBy(() => import('./commands/backup.ts')));
+  talking('restore', 'put a backup in the place of the database of a stopped runtime')
+    .argument('<file>', 'the backup')
+    .argument('[source]', 'the directory or git URL that "run" is given, unless --data names the place')
+    .option('--branch <name>', 'the --branch that "run" is given')
+    .option('--path <dir>', 'the --path that "run" is given')
+    .action(handledBy(() => import('./commands/restore.ts')));
 
   program.commandsGroup('Acting on the runtime:');
   const onTasks = (name: string, description: string): Command =>

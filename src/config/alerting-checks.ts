@@ -1,5 +1,6 @@
-/** What a schema cannot say about maintenance, the pace of alerts, and the addresses that channels need. */
+/** What a schema cannot say about maintenance, monitors, the pace of alerts, and the addresses that channels need. */
 import { traitsOf } from '../alerts/receivers.ts';
+import { monitorProblems } from '../monitors/checks.ts';
 import { own, valueAt, type DataMap } from '../schema/data.ts';
 import { under, type Path, type Problem } from '../schema/problem.ts';
 import { HOUR, parseDuration } from '../time/duration.ts';
@@ -7,7 +8,7 @@ import type { Settings } from './settings-schema.ts';
 import { windowProblems } from './window-schema.ts';
 
 export function alertingProblems(settings: Settings, written: DataMap): Problem[] {
-  const problems: Problem[] = [];
+  const problems = monitorProblems(settings.monitors, written);
   const report = (path: Path, message: string, help?: string): void => {
     problems.push({ rule: 'config/value', path, message, help });
   };

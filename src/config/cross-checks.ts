@@ -1,5 +1,7 @@
 /** What can be wrong only between tasks. */
+import { monitorReceiverProblems } from '../monitors/checks.ts';
 import type { Path, Problem } from '../schema/problem.ts';
+import { statusPageProblems } from '../status-page/schema.ts';
 import { didYouMean } from '../text/suggest.ts';
 import type { Finding } from './finding.ts';
 import { findingOf, locate } from './layer.ts';
@@ -7,7 +9,11 @@ import type { LoadedSettings } from './load-settings.ts';
 import { NO_ID, type LoadedTask } from './load-tasks.ts';
 
 /** `isWhole` is false when some task could not be read, so that an id may exist without being known. */
-export function crossCheck(tasks: LoadedTask[], { settings, layer }: LoadedSettings, isWhole: boolean): Finding[] {
+export function crossCheck(
+  tasks: LoadedTask[],
+  { settings, layer, names }: LoadedSettings,
+  isWhole: boolean,
+): Finding[] {
   const findings: Finding[] = [];
   const report = (task: LoadedTask, problem: Problem): void => {
     findings.push(findingOf(task.layers, problem, task.id));
@@ -55,6 +61,9 @@ export function crossCheck(tasks: LoadedTask[], { settings, layer }: LoadedSetti
   for (const [i, { tasks: ids = [] }] of (settings.maintenance ?? []).entries())
     for (const [j, id] of ids.entries())
       if (isWhole && !byId.has(id)) reportInSettings(unknownTask(id, ['maintenance', i, 'tasks', j]));
+  const checkId = (id: string, path: Path): Problem[] => (isWhole && !byId.has(id) ? [unknownTask(id, path)] : []);
+  statusPageProblems(settings.statusPage, byId, checkId).forEach(reportInSettings);
+  monitorReceiverProblems(settings.monitors, names).forEach(reportInSettings);
   findCycles(byId, report);
   return findings;
 }

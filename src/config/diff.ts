@@ -58,7 +58,7 @@ export function diffSpecs(before: TaskSpec | undefined, after: TaskSpec): FieldC
 
 export function diffFields(schema: Schema, before: unknown, after: unknown, path: Path = []): FieldChange[] {
   const [from, to] = [before === undefined ? schema.default : before, after === undefined ? schema.default : after];
-  if (isDeepStrictEqual(meaning(schema, from), meaning(schema, to))) return [];
+  if (isDeepStrictEqual(meaning(schema, from, path), meaning(schema, to, path))) return [];
   const isMapOrUnset = (value: unknown): boolean => isMap(value) || (value === undefined && schema.type === 'object');
   if (!isMapOrUnset(from) || !isMapOrUnset(to)) return [{ path: pathText(path), from: from ?? null, to: to ?? null }];
   const [fromMap, toMap] = [isMap(from) ? from : {}, isMap(to) ? to : {}];
@@ -71,8 +71,11 @@ export function diffFields(schema: Schema, before: unknown, after: unknown, path
   return isSwitched && changes.length === 0 ? [{ path: pathText(path), from: from ?? null, to: to ?? null }] : changes;
 }
 
-function meaning(schema: Schema, value: unknown): unknown {
-  if (schema.type === 'array') return value ?? [];
+/** Left out, these lists take their items from elsewhere, which an empty one does not. */
+const INHERITING_LISTS = /^(alerts\.(default|engine)|fallback\.expect|monitors\.\w+\.(notify|activeHours))$/;
+
+function meaning(schema: Schema, value: unknown, path: Path): unknown {
+  if (schema.type === 'array') return value ?? (INHERITING_LISTS.test(path.join('.')) ? undefined : []);
   if (typeof value !== 'string') return value;
   if (schema.title?.startsWith('duration') && value !== 'off') return parseDuration(value);
   return schema.title === 'size' ? parseSize(value) : value;

@@ -1,7 +1,10 @@
+import { archiveField, archiveProblems } from '../archive/schema.ts';
 import { channels } from '../channels/registry.ts';
 import { probes } from '../probes/registry.ts';
+import { resultKinds } from '../results/schema.ts';
 import { isMap, valueAt, type DataMap } from '../schema/data.ts';
 import { fields } from '../schema/fields.ts';
+import type { Kinds } from '../schema/kinds.ts';
 import { under, type Problem } from '../schema/problem.ts';
 import { listed } from '../text/words.ts';
 import { alertingProblems } from './alerting-checks.ts';
@@ -27,6 +30,12 @@ export interface LoadedSettings extends Inheritance {
   /** False when part of the file could not be read, so that a name may exist without being known. */
   isWhole: boolean;
   findings: Finding[];
+}
+
+/** The settings that are sound, and all that were written. */
+interface Read {
+  settings: Settings;
+  written: DataMap;
 }
 
 const validator = new Validator<Settings>(settingsSchema, Object.keys(sharedFields));
@@ -81,7 +90,9 @@ function loadLayer(layer: Layer, isWhole: boolean): LoadedSettings {
   };
   problems.push(
     ...sharedValidator.check(shared).problems,
-    ...channelProblems(settings, written),
+    ...kindProblems('channels', 'channel', channels, { settings, written }),
+    ...kindProblems('results', 'sink', resultKinds, { settings, written }),
+    ...destinationProblems({ settings, written }),
     ...receiverProblems(settings, names),
     ...alertingProblems(settings, written),
   );
@@ -106,17 +117,34 @@ function loadLayer(layer: Layer, isWhole: boolean): LoadedSettings {
   return { ...loaded, findings: [...ownFindings, ...inheritedFindings(loaded)] };
 }
 
-function channelProblems(settings: Settings, written: DataMap): Problem[] {
-  return Object.entries(settings.channels ?? {}).flatMap(([name, channel]): Problem[] => {
-    const keys = Object.keys(valueAt(written, ['channels', name]) ?? {});
-    if (keys.length === 0 || keys.filter((key) => channels.names.includes(key)).length > 1) {
-      const message = `the channel ${name} needs exactly one kind: ${listed(channels.names, 'or')}`;
-      return [{ rule: 'config/value', path: ['channels', name], atKey: true, message }];
+type Registry = Pick<Kinds<{ problems(spec: unknown): Problem[] }, {}>, 'names' | 'presentIn'>;
+
+/** For a map of values by name, each of which picks a kind by its key. */
+function kindProblems(field: 'channels' | 'results', noun: string, kinds: Registry, { settings, written }: Read) {
+  return Object.entries<object>(settings[field] ?? {}).flatMap(([name, holder]): Problem[] => {
+    const path = [field, name];
+    if (!picksOne(valueAt(written, path), kinds.names)) {
+      const message = `the ${noun} ${name} needs exactly one kind: ${listed(kinds.names, 'or')}`;
+      return [{ rule: 'config/value', path, atKey: true, message }];
     }
-    return channels
-      .presentIn(channel)
-      .flatMap(({ name: kindName, kind, spec }) => under(['channels', name, kindName], kind.problems(spec)));
+    return kinds
+      .presentIn(holder)
+      .flatMap(({ name: kindName, kind, spec }) => under([...path, kindName], kind.problems(spec)));
   });
+}
+
+function destinationProblems({ settings: { archive }, written }: Read): Problem[] {
+  if (!archive) return [];
+  const names = Object.keys(archiveField.properties);
+  if (picksOne(written['archive'], names)) return under(['archive'], archiveProblems(archive));
+  const message = `archive needs exactly one of ${listed(names, 'and')}`;
+  return [{ rule: 'config/value', path: ['archive'], atKey: true, message }];
+}
+
+/** A key that is none of the names passes here, as it has a finding of its own. */
+function picksOne(written: unknown, names: string[]): boolean {
+  const keys = Object.keys(written ?? {});
+  return keys.length > 0 && keys.filter((key) => names.includes(key)).length <= 1;
 }
 
 function receiverProblems({ people = {}, alerts = {} }: Settings, names: Names): Problem[] {

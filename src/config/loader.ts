@@ -1,6 +1,7 @@
 import { crossCheck } from './cross-checks.ts';
 import { MISNAMED_SETTINGS_FILE, SETTINGS_FILE, type ConfigFile } from './files.ts';
 import { tidyFindings, type Finding } from './finding.ts';
+import type { Layers } from './layer.ts';
 import { LARGEST_EXPANDED_CONFIG, MOST_TASKS } from './limits.ts';
 import { loadSettings, noSettings, type LoadedSettings } from './load-settings.ts';
 import { loadTasks, NO_ID, type LoadedTask, type TaskFile, type Usage } from './load-tasks.ts';
@@ -30,6 +31,7 @@ export class ConfigLoader {
   #blobs: ReadonlyMap<string, ReadFile>;
   #settings: Cached<LoadedSettings> | undefined;
   #taskFiles = new Map<string, Cached<TaskFile>>();
+  #leftOut: Layers | undefined;
 
   /** `parsed` holds files that were read before, by blob id. */
   constructor(parsed: ReadonlyMap<string, ReadFile> = new Map()) {
@@ -39,6 +41,13 @@ export class ConfigLoader {
   /** The files of the last load, by blob id. */
   get parsed(): ReadonlyMap<string, ReadFile> {
     return this.#blobs;
+  }
+
+  /** A loader that starts from this one's work and leaves it as it is. It passes over the tasks with these layers. */
+  fork(leftOut?: Layers): ConfigLoader {
+    const fork = new ConfigLoader(this.#blobs);
+    [fork.#settings, fork.#taskFiles, fork.#leftOut] = [this.#settings, this.#taskFiles, leftOut];
+    return fork;
   }
 
   /** Whether the next {@link load} can do without this blob's bytes. */
@@ -85,7 +94,7 @@ export class ConfigLoader {
     }
     this.#taskFiles = taskFiles;
 
-    const tasks = results.flatMap((result) => result.loaded);
+    const tasks = results.flatMap((result) => result.loaded).filter(({ layers }) => layers !== this.#leftOut);
     const findings = [...refusals, ...results.flatMap((result) => result.findings), ...settings.findings];
     const isWhole = !findings.some(({ rule }) => HIDES_TASKS.has(rule)) && tasks.every(({ id }) => id !== NO_ID);
     return { settings, tasks, findings: tidyFindings([...findings, ...crossCheck(tasks, settings, isWhole)]) };

@@ -1,5 +1,7 @@
+import { s3Field } from '../archive/schema.ts';
 import { channels } from '../channels/registry.ts';
 import { probes } from '../probes/registry.ts';
+import { resultKinds } from '../results/schema.ts';
 import { isMap, type DataMap } from '../schema/data.ts';
 import type { Schema } from '../schema/fields.ts';
 import { pathText, type Problem } from '../schema/problem.ts';
@@ -7,7 +9,10 @@ import { conform } from './conform.ts';
 import type { Substitution } from './substitute.ts';
 import type { Validator } from './validator.ts';
 
-const RUNTIME_PARTS = new Set<Schema>([...Object.values(probes.fields), ...Object.values(channels.fields)]);
+const RUNTIME_PARTS = new Set<Schema>([
+  ...[probes, channels, resultKinds].flatMap(({ fields }) => Object.values<Schema>(fields)),
+  s3Field,
+]);
 
 export interface Resolved<T> {
   /** With every key that was written, sound or not. */

@@ -1,4 +1,7 @@
+import { archiveField } from '../archive/schema.ts';
 import { channels } from '../channels/registry.ts';
+import { monitorsField } from '../monitors/schema.ts';
+import { resultsField } from '../results/schema.ts';
 import {
   anyData,
   count,
@@ -13,6 +16,7 @@ import {
   withDefault,
   type Infer,
 } from '../schema/fields.ts';
+import { statusPageField } from '../status-page/schema.ts';
 import { windowFields } from './window-schema.ts';
 
 /** Settings that go into tasks. They are gone once the tasks are resolved. */
@@ -92,6 +96,10 @@ export const settingsSchema = fields('The settings of a config repository, in `w
     "Ids of tasks whose targets are always up. When all of them fail, the runtime's own network is at fault.",
     text(),
   ),
+  monitors: monitorsField,
+  results: resultsField,
+  archive: archiveField,
+  statusPage: statusPageField,
   policy: fields('What `lint` asks of tasks.', {
     rules: mapOf('The severity of a rule, by its id.', severity),
     custom: mapOf(

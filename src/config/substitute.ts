@@ -146,10 +146,10 @@ function lookUp(values: Bindings['matrix'], name: string): unknown {
   return Object.hasOwn(values, name) ? own(values, name) : valueAt(values, name.split('.'));
 }
 
-/** Finishes text that is not part of a probe or a channel: it is shown to people, so no secret can be in it. */
+/** Finishes text that is not part of a connection: it is shown to people, so no secret can be in it. */
 export function settleText(text: string, path: Path, problems: Problem[]): string {
   if (hasSecret(text)) {
-    const message = 'a secret can be used only in a probe or a channel';
+    const message = 'a secret can be used only in a probe or a channel, or under results or archive.s3';
     problems.push({ rule: 'config/value', path, message, help: 'this field is stored and shown to people' });
   }
   return fillSecrets(text, secretReference);

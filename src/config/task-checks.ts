@@ -1,12 +1,13 @@
 /** What a schema cannot say about one task. */
+import { taskMonitorProblems } from '../monitors/checks.ts';
 import { probes } from '../probes/registry.ts';
 import { isMap, valueAt, type DataMap } from '../schema/data.ts';
 import { pathText, under, type Path, type Problem } from '../schema/problem.ts';
 import { formatSize, MiB, parseSize } from '../text/size.ts';
 import { listed } from '../text/words.ts';
-import { isRealDate } from '../time/clock.ts';
 import { cronFault, isTimeZone, zoneHelp } from '../time/cron.ts';
 import { DAY, parseDuration, SECOND } from '../time/duration.ts';
+import { isRealDate } from '../time/range.ts';
 import { expressionProblems } from './expression-checks.ts';
 import { unknownName, unknownNames, type Names } from './references.ts';
 import type { TaskSpec } from './task-schema.ts';
@@ -54,6 +55,7 @@ export function valueProblems(task: TaskSpec, written: DataMap, names: Names): P
       const path = ['alert', 'activeHours', i];
       return under(path, windowProblems(window, valueAt(written, path) ?? {}));
     }),
+    ...taskMonitorProblems(task, written, names),
     ...expressionProblems(task, written),
     ...testProblems(task),
     ...unknownName(task.owner?.primary, ['owner', 'primary'], names, 'people'),

@@ -1,3 +1,4 @@
+import { taskMonitorsField } from '../monitors/schema.ts';
 import type { Scripts } from '../probes/probe.ts';
 import { probes } from '../probes/registry.ts';
 import {
@@ -101,6 +102,7 @@ export const taskSchema = fields(
       notify: withDefault(listOf('Channels or people to tell besides the owner.', text()), []),
       enabled: withDefault(flag('Whether it alerts at all.'), true),
     }),
+    monitors: taskMonitorsField,
     dependsOn: listOf('Tasks whose failure explains this one. While one of them has paged, this does not.', taskId()),
     fallback: fields('A probe to run when the main one keeps failing. While it passes, the task is degraded.', {
       ...probes.fields,
@@ -125,7 +127,7 @@ export const taskSchema = fields(
     }),
     retention: withDefault(
       matching(
-        'How long its runs are kept once it is removed.',
+        'How long its runs and events are kept. A shorter value takes effect a week later.',
         '^[1-9]\\d{0,4}d$',
         'must be a number of days, such as 90d',
       ),

@@ -1,8 +1,8 @@
 import { duration, listOf, matching, oneOf, text, withDefault } from '../schema/fields.ts';
 import type { Problem } from '../schema/problem.ts';
-import { isRealDate } from '../time/clock.ts';
 import { cronFault, isTimeZone, zoneHelp } from '../time/cron.ts';
 import { DAY, parseDuration, SECOND } from '../time/duration.ts';
+import { isRealDate } from '../time/range.ts';
 import { momentOf, TIME_OF_DAY, type Window } from '../time/windows.ts';
 
 const time = (description: string) =>

@@ -17,7 +17,7 @@ export interface EngineOptions extends RosterOptions {
   journal: RosterOptions['journal'] & Pick<Journal, 'addRun' | 'putFacts' | 'flush'>;
   outbox: RosterOptions['outbox'] & AlerterOptions['outbox'] & DrillOptions['outbox'];
   owners: Owners;
-  notices: Pick<Notices, 'raise' | 'clear'>;
+  notices: Pick<Notices, 'raise' | 'clear' | 'keyOf'>;
 }
 
 /** The parts that manage tasks, and the way that a run takes through them. */

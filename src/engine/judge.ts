@@ -13,6 +13,8 @@ export interface Verdict {
 
 const OK: Verdict = { outcome: 'ok', reason: null };
 const MOST_REASONS = 5;
+/** What a reason puts before a condition that objects. */
+export const LEADS = { unmet: 'expected ', held: '', unclear: 'cannot tell whether ' };
 
 /** A task's assertions. It has no clock and no I/O, and remembers nothing. */
 export class Judge {
@@ -45,7 +47,7 @@ export class Judge {
   /** The values must hold `ms` and `previous` already. The recorded numbers are added to the observation. */
   verdict(observation: Observation, redact: Redact): Verdict {
     if (this.#record.length > 0 || this.reads.has('numbers')) recordNumbers(this.#record, observation, redact);
-    const standing = observation.complaints?.filter((complaint) => !this.#isTakenOver(complaint)) ?? [];
+    const standing = observation.complaints?.filter((complaint) => !this.takesOver(complaint)) ?? [];
     const own = standing.map(({ reason }) => reason);
     if (standing.some(({ outcome }) => outcome === 'error')) return { outcome: 'error', reason: sentence(own) };
     const failures = objections(this.#expect, true, observation, redact);
@@ -69,7 +71,7 @@ export class Judge {
     return previous;
   }
 
-  #isTakenOver({ unlessRead, isEmptiness }: Complaint): boolean {
+  takesOver({ unlessRead, isEmptiness }: Pick<Complaint, 'unlessRead' | 'isEmptiness'>): boolean {
     return this.#takeovers.some(({ path, isUnderAll }) => path[0] === unlessRead && !(isEmptiness && isUnderAll));
   }
 }
@@ -92,7 +94,7 @@ function objections(expressions: Expression[], wanted: boolean, observation: Obs
       if (lacksEarlierValue(expression, observation)) continue;
       error = thrown;
     }
-    const lead = wanted ? 'expected ' : error === undefined ? '' : 'cannot tell whether ';
+    const lead = wanted ? LEADS.unmet : error === undefined ? LEADS.held : LEADS.unclear;
     found.push(lead + explain(expression, values, redact, error));
   }
   return found;

@@ -3,6 +3,9 @@ import type { Sabotage } from './drills/sabotage.ts';
 import type { Load, Pace } from './shard/admission.ts';
 import type { Start } from './shard/scheduler.ts';
 
+/** The name of the one worker. */
+export const WORKER = 'local';
+
 export interface Assignment extends Start {
   id: string;
   json: string;
@@ -21,6 +24,16 @@ export interface ShardUpdate {
   start: Assignment[];
   stop: string[];
 }
+
+/** What can be changed in a running owner. */
+export interface Tuning {
+  mostRuns: number;
+  /** The task whose slots it tells of as they come. */
+  traced: string | null;
+}
+
+/** What has just become of a slot of the traced task. */
+export type SlotStep = 'due' | 'queued' | 'waiting' | 'started';
 
 export interface Activity {
   running: number;

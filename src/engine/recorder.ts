@@ -19,6 +19,11 @@ const WORTH_A_NOTICE_MS = 15 * MINUTE;
 
 /** Stores runs, and lets each move its task's health, alert and target state. */
 export class Recorder {
+  /**
+   * Each hears of every run once it has had its effect, and must be quick. The task is undefined if it has been purged.
+   * `before` was its last run until now.
+   */
+  readonly observers: ((run: Run, task: Task | undefined, before: Run | undefined) => void)[] = [];
   readonly #roster: Roster;
   readonly #alerter: Pick<Alerter, 'decideOnRun' | 'enact'>;
   readonly #drills: Pick<Drills, 'beforeRun' | 'afterRun'>;
@@ -37,17 +42,24 @@ export class Recorder {
   }
 
   record(run: Run): void {
+    const task = this.#roster.task(run.task);
+    const before = task?.lastRun;
+    this.#record(run, task);
+    for (const observe of this.observers) observe(run, task, before);
+  }
+
+  #record(run: Run, own: Task | undefined): void {
     const roster = this.#roster;
-    const own = roster.task(run.task);
     if (own && inMaintenance(own.spec, roster.settings, run.startedAt))
       run.details = labelled(run.details, 'maintenance');
+    const heir = own?.heir?.from === run.execution ? own.heir : undefined;
+    const task = heir ? roster.task(heir.id) : own;
+    if (task && run.period && targetOf(task) !== 'running') run.period = 0;
     this.#journal.addRun(run);
     if (own?.life.unreported?.includes(run.scheduledAt)) {
       own.life.unreported = own.life.unreported.filter((at) => at !== run.scheduledAt);
       roster.save(own);
     }
-    const heir = own?.heir?.from === run.execution ? own.heir : undefined;
-    const task = heir ? roster.task(heir.id) : own;
     if (!task) return;
     const isCurrent = task.execution === (heir?.to ?? run.execution);
     if (!isCurrent || !hasVerdict(run.outcome)) this.#onNoVerdict(task, run);

@@ -1,5 +1,5 @@
 import type { Level } from 'pino';
-import { afterMoves, channelMoves } from '../alerts/channel-moves.ts';
+import { afterMoves, channelMoves, type ChannelMove } from '../alerts/channel-moves.ts';
 import { closeAlert } from '../alerts/decide.ts';
 import type { Item } from '../alerts/delivery.ts';
 import type { Resolution } from '../alerts/message.ts';
@@ -17,12 +17,22 @@ import type { Events } from './events.ts';
 import type { Assignment, Owners } from './owners.ts';
 import { hasVerdict, isPass, newExecution } from './run.ts';
 import { paceOf } from './shard/admission.ts';
-import { isDefined, isOwned, newLife, orderKeyOf, type StoredTask, type Task, type TaskRecord } from './task.ts';
+import {
+  idsOf,
+  isDefined,
+  isOwned,
+  newLife,
+  orderKeyOf,
+  targetOf,
+  type StoredTask,
+  type Task,
+  type TaskRecord,
+} from './task.ts';
 
 export interface RosterOptions {
   clock: Clock;
   events: Pick<Events, 'add'>;
-  journal: Pick<Journal, 'putTask' | 'putState' | 'removeTask'>;
+  journal: Pick<Journal, 'putTask' | 'putState' | 'removeTask' | 'endVerdict'>;
   outbox: Pick<Outbox, 'post' | 'gather' | 'isRefusing' | 'moveChannel'>;
   owners: Pick<Owners, 'update' | 'trigger'>;
 }
@@ -33,6 +43,12 @@ export interface RosterOptions {
  */
 export type StartMode = 'now' | 'resumed' | 'steady';
 
+/** Keeps alerts of its own, which must follow a revision in the same turn as the tasks' do. */
+export interface Follower {
+  onChannelMoves(moves: ChannelMove[], former: Settings): void;
+  onClose(task: Task, resolution: Resolution): void;
+}
+
 /** Every task, deleted ones included, and the ways in which a change to one is stored, told and handed to its owner. */
 export class Roster {
   settings: Settings = {};
@@ -42,6 +58,7 @@ export class Roster {
   isStarted = false;
   /** Goes up whenever a task is defined, changed or removed. */
   version = 0;
+  follower: Follower | undefined;
   readonly clock: Clock;
   readonly #options: RosterOptions;
   readonly #tasks = new Map<string, Task>();
@@ -120,6 +137,7 @@ export class Roster {
 
   /** Brings owners into line with the target state of these tasks. `others` are ids that they must drop. */
   assign(tasks: readonly Task[], mode: StartMode, others: string[] = []): void {
+    this.#endVerdicts(tasks);
     if (!this.isStarted) return;
     for (const task of tasks) task.fault = undefined;
     this.#options.owners.update({
@@ -200,11 +218,18 @@ export class Roster {
       const { alert } = task.state;
       if (alert) this.save(task, { ...task.state, alert: afterMoves(alert, moves, former) });
     }
+    this.follower?.onChannelMoves(moves, former);
   }
 
   close(task: Task, resolution: Resolution): void {
-    const settings = { ...this.settings, channels: { ...this.formerChannels, ...this.settings.channels } };
+    const settings = this.settingsForEndings;
     this.enact(task, closeAlert(task.state, resolution, this.clock.now(), { ...this.subject(task), settings }));
+    this.follower?.onClose(task, resolution);
+  }
+
+  /** With the channels that the revision being applied takes away. */
+  get settingsForEndings(): Settings {
+    return { ...this.settings, channels: { ...this.formerChannels, ...this.settings.channels } };
   }
 
   /** `words` follow the task's id. */
@@ -219,6 +244,14 @@ export class Roster {
     if (alertPolicyOf(spec).enabled)
       for (const receiver of noticeReceiversFor(spec, this.settings, isGoodNews))
         this.#gather(task, receiver, { notice });
+  }
+
+  /** Time in which a task is not checked is unknown. A renamed one is checked on. */
+  #endVerdicts(tasks: readonly Task[]): void {
+    const now = this.clock.now();
+    for (const task of tasks)
+      if (task.lastRun && !task.heir && targetOf(task) !== 'running')
+        for (const id of idsOf(task)) this.#options.journal.endVerdict(id, now);
   }
 
   #gather(task: Task, receiver: string, content: Item['content'], former?: Settings['channels']): void {

@@ -4,7 +4,9 @@ import type { Observation } from '../probes/probe.ts';
 import { parseOwnJson } from '../schema/data.ts';
 import { rfc3339 } from '../time/clock.ts';
 
-export type Outcome = 'ok' | 'warn' | 'fail' | 'timeout' | 'error' | 'skipped' | 'missed' | 'cancelled';
+export const OUTCOMES = ['ok', 'warn', 'fail', 'timeout', 'error', 'skipped', 'missed', 'cancelled'] as const;
+
+export type Outcome = (typeof OUTCOMES)[number];
 
 export type RunDetails = Observation['facts'] & {
   errorClass?: ErrorClass | undefined;
@@ -63,6 +65,8 @@ export interface Run extends RunResult {
   execution: string;
   scheduledAt: number;
   commit: string | null;
+  /** How long after `scheduledAt` its verdict stands, if no later run reaches one. Undefined for a slot that did not run. */
+  period?: number | undefined;
   /** Off the schedule: a first run, or one that was asked for. Not stored. */
   isExtra?: boolean | undefined;
 }

@@ -120,11 +120,20 @@ export function isOwned(task: Task): boolean {
   return isActive(task) && !task.spec.heartbeat;
 }
 
-/** Whether it may be run off its schedule. A program on a cron schedule may be a job, which must not. */
+/** A program on a cron schedule may be a job, which must not. */
+export function mayRunOffSchedule({ heartbeat, exec, cron }: TaskSpec): boolean {
+  return !heartbeat && !(exec && cron);
+}
+
 export function canBeAsked(task: Task): boolean {
-  return targetOf(task) === 'running' && isOwned(task) && !(task.spec.exec && task.spec.cron);
+  return targetOf(task) === 'running' && mayRunOffSchedule(task.spec);
 }
 
 export function orderKeyOf({ life, record }: Task): string {
   return life.firstId ?? record.id;
+}
+
+/** A task's history is that of its own id and of those that it has taken over. */
+export function idsOf({ record }: Task): string[] {
+  return [record.id, ...record.lineage];
 }

@@ -1,6 +1,7 @@
-/** Spots credentials in probes and channels of any kind, by the names and the shapes that they usually have. */
+/** Spots credentials in probes, channels and sinks of any kind, by the names and the shapes that they usually have. */
 import type { Finding } from '../config/finding.ts';
 import type { LoadedConfig } from '../config/loader.ts';
+import type { Settings } from '../config/settings-schema.ts';
 import type { TaskSpec } from '../config/task-schema.ts';
 import { probes } from '../probes/registry.ts';
 import { isMap, type DataMap } from '../schema/data.ts';
@@ -14,7 +15,7 @@ export interface Credential {
 }
 
 const NAME =
-  /(pass(word|wd|phrase)|secret|token|api[-_]?key|access[-_]?key|private[-_]?key|subscription[-_]?key|routing[-_]?key|auth[-_]?key|credentials?|authorization|^cookie|^bearer|^sig(nature)?|^pwd)$/i;
+  /(pass(word|wd|phrase)|secret|token|api[-_]?key|access[-_]?key|private[-_]?key|subscription[-_]?key|routing[-_]?key|auth[-_]?key|clickhouse-key|honeycomb-team|credentials?|authorization|^cookie|^bearer|^sig(nature)?|^pwd)$/i;
 const URL_PASSWORD = /^\w+:\/\/[^/@:\s]*:([^/@\s]+)@/;
 const PARAMETER = /(?:^|[?&])([\w.-]+)=([^&#\s]+)|"([\w.-]+)"\s*:\s*"([^"]+)"/g;
 const WELL_KNOWN =
@@ -31,21 +32,32 @@ export function probesOf(task: TaskSpec): { path: Path; spec: unknown }[] {
     : main;
 }
 
+/** What the settings connect to: each channel, each sink and the archive's bucket, with its path. */
+export function servicesOf({ channels = {}, results = {}, archive }: Settings): { path: Path; spec: unknown }[] {
+  const named = Object.entries({ channels, results }).flatMap(([field, byName]) =>
+    Object.entries<object>(byName).flatMap(([name, holder]) =>
+      Object.entries(holder).map(([kind, spec]: [string, unknown]) => ({ path: [field, name, kind], spec })),
+    ),
+  );
+  return archive?.s3 ? [...named, { path: ['archive', 's3'], spec: archive.s3 }] : named;
+}
+
 /** Under a step's `capture` and a metrics probe's `select`, a key such as `token` names an expression. */
 function isAboutResponse(path: Path): boolean {
   const [kind, field, stepField] = path[0] === 'fallback' ? path.slice(1) : path;
   return (kind === 'steps' && stepField === 'capture') || (kind === 'metrics' && field === 'select');
 }
 
-/** What only the kind of a channel shows to be a credential. */
+/** What only the kind of a service shows to be a credential. */
 function credentialsOfKind(spec: DataMap, path: Path): Credential[] {
-  // A plan passes a list of the channels before and after.
+  // Channels may also be given as a list of their maps.
   const kind = path.length === 3 && (path[0] === 'channels' || typeof path[0] === 'number') ? path[2] : undefined;
   const written = (field: string, parts = /.+/gs): Credential[] => {
     const text = spec[field];
     const values = typeof text === 'string' && !hasSecret(text) ? text.match(parts) : null;
     return (values ?? []).map((value) => ({ path: [...path, field], value }));
   };
+  if (path.length === 2 && path[0] === 'archive') return written('accessKeyId');
   if (HOOK_KINDS.has(kind)) return written('url', /(?<=[^/][/=])[\w-]{16,}/g);
   if (kind === 'pushover') return written('userKey');
   // On the public server, whoever knows a topic that no account guards can read it.
@@ -77,6 +89,10 @@ export function credentialsOfTask(task: TaskSpec): Credential[] {
   return probesOf(task).flatMap(({ path, spec }) => plaintextCredentials(spec, path));
 }
 
+export function credentialsOfSettings(settings: Settings): Credential[] {
+  return servicesOf(settings).flatMap(({ path, spec }) => plaintextCredentials(spec, path));
+}
+
 /** Hides what was committed by mistake, so that a report does not spread it to a CI log or a pull request. */
 export function credentialRedactor(credentials: Credential[]): Redact {
   const redact = redactor(
@@ -87,13 +103,13 @@ export function credentialRedactor(credentials: Credential[]): Redact {
 
 export function hideCredentials(findings: Finding[], { settings, tasks }: LoadedConfig): Finding[] {
   if (findings.length === 0) return findings;
-  const inChannels = plaintextCredentials(settings.settings.channels, ['channels']);
+  const inSettings = credentialsOfSettings(settings.settings);
   const specs = new Map(tasks.map(({ id, spec }) => [id, spec]));
   const byTask = new Map<string | undefined, Credential[]>();
   return findings.map((finding) => {
     const spec = specs.get(finding.task ?? '');
     let credentials = byTask.get(finding.task);
-    if (!credentials) byTask.set(finding.task, (credentials = spec ? credentialsOfTask(spec) : inChannels));
+    if (!credentials) byTask.set(finding.task, (credentials = spec ? credentialsOfTask(spec) : inSettings));
     // The whole line goes: with a piece of it replaced, the caret would point at the wrong place.
     const isExposed = credentials.some(({ value }) => finding.source?.includes(value.trim().slice(0, 12)));
     return isExposed || finding.rule === 'security/plaintext-secret' ? { ...finding, source: undefined } : finding;

@@ -64,8 +64,8 @@ export function lint(
   return violations;
 }
 
-/** Everything about the tasks that a change adds or alters, and whatever else it newly brings about. */
-export function lintChange(base: LoadedConfig, head: LoadedConfig, now: number): Violation[] {
+/** Everything about the tasks that a change adds or alters, and whatever else it newly brings about; or only the new. */
+export function lintChange(base: LoadedConfig, head: LoadedConfig, now: number, onlyNew = false): Violation[] {
   // The loader hands out the same object for a task whose file and settings are the same.
   const [inBase, inHead] = [new Set(base.tasks), new Set(head.tasks)];
   const keyOf = ({ rule, severity, task, message }: Violation): string =>
@@ -77,7 +77,7 @@ export function lintChange(base: LoadedConfig, head: LoadedConfig, now: number):
     return old !== task && (!old || definitionOf(old).json !== definitionOf(task).json);
   };
   return lint(head, now, (task) => !inBase.has(task)).filter(
-    (each) => (each.task && isAltered(each.task)) || !known.has(keyOf(each)),
+    (each) => (!onlyNew && each.task && isAltered(each.task)) || !known.has(keyOf(each)),
   );
 }
 

@@ -1,4 +1,5 @@
 import type { LoadedConfig } from '../config/loader.ts';
+import { monitorReceiverNames } from '../monitors/rules.ts';
 import type { Objection } from './rule.ts';
 
 export function unusedObjections(
@@ -18,7 +19,7 @@ export function unusedObjections(
     }));
 }
 
-/** Every person or channel that a task or the alert settings name. */
+/** Every person or channel that a task, a monitor or the alert settings name. */
 export function namedReceivers({ tasks, settings }: LoadedConfig): (string | undefined)[] {
   const { default: fallback = [], engine = [], routes = [] } = settings.settings.alerts ?? {};
   const byTasks = tasks.flatMap(({ spec: { owner, alert } }) => [
@@ -26,5 +27,6 @@ export function namedReceivers({ tasks, settings }: LoadedConfig): (string | und
     owner?.backup,
     ...(alert?.notify ?? []),
   ]);
-  return [...byTasks, ...fallback, ...engine, ...routes.flatMap(({ notify }) => notify)];
+  const byMonitors = [settings.settings, ...tasks.map(({ spec }) => spec)].flatMap(monitorReceiverNames);
+  return [...byTasks, ...byMonitors, ...fallback, ...engine, ...routes.flatMap(({ notify }) => notify)];
 }

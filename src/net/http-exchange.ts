@@ -6,10 +6,10 @@ import { endpointText, type Network } from './tcp.ts';
 /** By lower-case name, each with the name as the user spelt it. */
 export type RequestHeaders = Map<string, readonly [name: string, value: string]>;
 
-export interface HttpRequest extends Route {
+export interface HttpRequest<Body = string> extends Route {
   method: string;
   headers: RequestHeaders;
-  body?: string | undefined;
+  body?: Body | undefined;
 }
 
 export interface ResponseHead {
@@ -52,7 +52,11 @@ function recode(text: string, from: BufferEncoding, to: BufferEncoding): string 
 }
 
 /** One request on a connection of its own. Follows no redirect. Rejects with a {@link Failure}. */
-export async function exchange(request: HttpRequest, policy: BodyPolicy, network: Network): Promise<HttpResponse> {
+export async function exchange(
+  request: HttpRequest<string | Buffer>,
+  policy: BodyPolicy,
+  network: Network,
+): Promise<HttpResponse> {
   const { scope } = network;
   const { client, socket, path, proxyHeaders } = await openHttp(request, network);
   const headers = [...proxyHeaders];

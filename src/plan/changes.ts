@@ -3,7 +3,7 @@ import type { LoadedTask } from '../config/load-tasks.ts';
 import { definitionOf } from '../config/revision.ts';
 import { settingsSchema, type Settings } from '../config/settings-schema.ts';
 import { type TaskSpec } from '../config/task-schema.ts';
-import { credentialRedactor, credentialsOfTask, plaintextCredentials, type Credential } from '../lint/credentials.ts';
+import { credentialRedactor, credentialsOfSettings, credentialsOfTask, type Credential } from '../lint/credentials.ts';
 import { mapStrings } from '../schema/data.ts';
 
 /** The runtime's own diff, fit to show: credentials that were committed by mistake are hidden. */
@@ -26,7 +26,7 @@ export function fieldChanges(before: TaskSpec | undefined, after: TaskSpec): Fie
 }
 
 export function settingsChanges(before: Settings, after: Settings): FieldChange[] {
-  return hidden(diffFields(settingsSchema, before, after), plaintextCredentials([before.channels, after.channels], []));
+  return hidden(diffFields(settingsSchema, before, after), [before, after].flatMap(credentialsOfSettings));
 }
 
 export function byId(tasks: LoadedTask[]): Map<string, LoadedTask> {

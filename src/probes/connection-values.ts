@@ -8,6 +8,7 @@ import { DAY, MINUTE } from '../time/duration.ts';
 export const ipVariable: Variable = {
   type: 'string',
   description: "The address that was connected to: the proxy's, if there is one.",
+  stored: () => ({ at: ['ip'] }),
 };
 
 export const timingVariable = {
@@ -20,6 +21,7 @@ export const timingVariable = {
     wait: 'From sending the request to the end of the response headers.',
     transfer: 'Reading the body.',
   } satisfies Record<Phase, string>,
+  stored: ([phase]) => (phase === undefined ? undefined : { at: ['timing', phase] }),
 } satisfies Variable;
 
 export const certVariable = {
@@ -35,6 +37,10 @@ export const certVariable = {
     fingerprint: 'Its SHA-256 fingerprint, as upper-case hex pairs with colons.',
     protocol: 'The TLS version, such as `TLSv1.3`.',
   } satisfies Record<keyof Certificate | 'daysLeft', string>,
+  stored([field]) {
+    if (field === undefined || field === 'names' || field === 'fingerprint') return undefined;
+    return { at: ['cert', field], ...(field === 'expiresAt' && { revive: (stored) => new Date(String(stored)) }) };
+  },
 } satisfies Variable;
 
 /** The values of `ip`, `timing` and `cert`. */

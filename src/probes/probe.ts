@@ -26,6 +26,13 @@ export interface ProbeKind<Spec = unknown, Sample = unknown> {
   problems(spec: Spec): Problem[];
   /** For a kind whose runs cost far more than a socket: how many fill the cap on runs in flight. */
   mostAtOnce?: number;
+  /** For a kind with complaints that an assertion can take over: what `plan --replay` can know of them. */
+  storedComplaints?: {
+    /** The variables that they have as `unlessRead`. */
+    unlessRead: readonly string[];
+    /** All of a run's complaints, if the stored value of the first of those variables decides them. */
+    from?(value: number): Complaint[] | undefined;
+  };
   /** Kept apart so that reading a config loads no network library. A heartbeat has nothing to run. */
   load?(): Promise<Probe<Spec, Sample>>;
 }

@@ -10,6 +10,7 @@ import { metrics } from './metrics/index.ts';
 import { ping } from './ping/index.ts';
 import type { ProbeKind } from './probe.ts';
 import { steps } from './steps/index.ts';
+import { storedNumbers } from './stored.ts';
 import { tcp } from './tcp/index.ts';
 import { tls } from './tls/index.ts';
 import { websocket } from './websocket/index.ts';
@@ -45,6 +46,7 @@ function variablesOf(kind: ProbeKind): Variables {
     numbers: {
       type: 'map<string, double>',
       description: 'The numbers that are kept with the run: those under `record`, and any that the probe reports.',
+      stored: storedNumbers,
     },
     ...kind.variables,
   };

@@ -9,7 +9,7 @@ import { Signers } from '../source/signers.ts';
 import type { Source } from '../source/source.ts';
 import { WorktreeSource } from '../source/worktree.ts';
 import { UsageError } from '../text/errors.ts';
-import { defaultDataDirectory } from './data-directory.ts';
+import { defaultDataDirectory, MIRROR_FOLDER } from './data-directory.ts';
 
 export interface SourceOptions {
   /** A directory or a git URL. */
@@ -25,24 +25,35 @@ export interface ChosenSource {
   open(dataDirectory: string, followedBefore: string | undefined): Promise<Source>;
 }
 
+function isRemote(target: string): boolean {
+  return isGitUrl(target) && !existsSync(target);
+}
+
+/** Where a runtime on this source keeps its data, unless it is told otherwise. */
+export function defaultDataOf({ target, branch = '', path = '' }: SourceOptions): string {
+  return isRemote(target)
+    ? defaultDataDirectory(withoutCredentials(target).replace(/(\.git)?\/*$/, ''), treePrefix(path), branch)
+    : defaultDataDirectory(resolve(realDirectory(target), treePrefix(path)), branch);
+}
+
 /** Checks the options, so that a slip is refused before anything is written. */
-export async function chooseSource({ target, branch, path = '', worktree }: SourceOptions): Promise<ChosenSource> {
+export async function chooseSource(options: SourceOptions): Promise<ChosenSource> {
+  const { target, branch, path = '', worktree } = options;
   if (worktree && branch !== undefined) throw new UsageError('--worktree follows files, so it takes no --branch');
-  if (isGitUrl(target) && !existsSync(target)) {
+  const defaultData = defaultDataOf(options);
+  if (isRemote(target)) {
     if (worktree) throw new UsageError('--worktree needs a directory, not a URL');
     const prefix = treePrefix(path);
     return {
-      defaultData: defaultDataDirectory(withoutCredentials(target).replace(/(\.git)?\/*$/, ''), prefix, branch ?? ''),
+      defaultData,
       open: (data) =>
-        Promise.resolve(new RemoteSource({ url: target, branch, prefix, mirror: join(data, 'mirror.git') })),
+        Promise.resolve(new RemoteSource({ url: target, branch, prefix, mirror: join(data, MIRROR_FOLDER) })),
     };
   }
 
   const directory = realDirectory(target);
-  const configDirectory = resolve(directory, treePrefix(path));
-  const defaultData = defaultDataDirectory(configDirectory, branch ?? '');
   if (worktree) {
-    realDirectory(configDirectory);
+    realDirectory(resolve(directory, treePrefix(path)));
     // Not the real path: git-sync and the like publish a new revision by moving a link.
     return { defaultData, open: () => Promise.resolve(new WorktreeSource(resolve(target, treePrefix(path)))) };
   }

@@ -1,9 +1,10 @@
 /** Where a runtime keeps its data, and what it leaves there for the command line to find it by. */
 import { createHash, randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, isAbsolute, join } from 'node:path';
 import { parseOwnJson } from '../schema/data.ts';
+import { codeOf } from '../text/errors.ts';
 
 export interface Address {
   url: string;
@@ -13,6 +14,11 @@ export interface Address {
 }
 
 export const ADDRESS_FILE = 'runtime.json';
+export const DATABASE_FILE = 'watchbill.db';
+export const LOCK_FILE = 'lock';
+export const MIRROR_FOLDER = 'mirror.git';
+/** Begins the name of a folder with a database that a restore has replaced. */
+export const REPLACED_PREFIX = 'replaced-';
 export const TOKEN_FILE = 'token';
 
 export function stateHome(): string {
@@ -35,9 +41,25 @@ export function defaultDataDirectory(source: string, ...qualifiers: string[]): s
   );
 }
 
+/** Those of this user that no `--data` named. */
+export function defaultDataDirectories(): string[] {
+  const home = stateHome();
+  return existsSync(home) ? readdirSync(home).map((name) => join(home, name)) : [];
+}
+
 export function readAddress(directory: string): Address | undefined {
   const file = join(directory, ADDRESS_FILE);
   return existsSync(file) ? parseOwnJson<Address>(readFileSync(file, 'utf8')) : undefined;
+}
+
+/** A runtime that was killed leaves its address behind, which this passes over. */
+export function liveAddress(directory: string): Address | undefined {
+  const address = readAddress(directory);
+  try {
+    return address && process.kill(address.pid, 0) ? address : undefined;
+  } catch (error) {
+    return codeOf(error) === 'EPERM' ? address : undefined;
+  }
 }
 
 export function writeAddress(directory: string, address: Address): void {

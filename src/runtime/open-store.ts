@@ -5,24 +5,24 @@ import { migrate } from '../store/migrations.ts';
 import { openSqlite } from '../store/sqlite.ts';
 import { Store } from '../store/store.ts';
 import { messageOf, UsageError } from '../text/errors.ts';
-import { readAddress } from './data-directory.ts';
+import { LOCK_FILE, readAddress } from './data-directory.ts';
 
 /** Keeps any other runtime out of the data directory, until the function that it gives is called. */
-export function claim(data: string): () => void {
+export function claim(data: string, advice = 'stop it, or pass another --data'): () => void {
   let unlock: (() => void) | undefined;
   try {
     mkdirSync(data, { recursive: true, mode: 0o700 });
-    unlock = tryLock(join(data, 'lock'));
+    unlock = tryLock(join(data, LOCK_FILE));
   } catch (error) {
     throw new UsageError(`cannot use the data directory ${data}: ${messageOf(error)}`);
   }
   if (unlock) return unlock;
   const other = readAddress(data);
   const who = other ? ` (process ${other.pid}, at ${other.url})` : '';
-  throw new UsageError(
-    `another runtime${who} is already using the data directory ${data}: stop it, or pass another --data`,
-  );
+  throw new UsageError(`another runtime${who} is already using the data directory ${data}: ${advice}`);
 }
+
+export type Opened = Awaited<ReturnType<typeof openStore>>;
 
 /** The store, and all that an earlier process left in it to go on from. */
 export async function openStore(file: string) {

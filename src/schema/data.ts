@@ -35,3 +35,12 @@ export function parseOwnJson<T>(json: string & { readonly of?: T }): T {
   // oxlint-disable-next-line typescript/no-unsafe-return -- the contract above
   return JSON.parse(json);
 }
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

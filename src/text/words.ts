@@ -25,6 +25,13 @@ export function printable(text: string): string {
   );
 }
 
+/** For text, or an attribute in double quotes, in HTML or XML. */
+export function escapeMarkup(text: string): string {
+  return printable(text)
+    .replace(/[\uFFFE\uFFFF]|\p{Cs}/gu, '\uFFFD')
+    .replace(/[<>&"]/g, (char) => `&#${char.charCodeAt(0)};`);
+}
+
 export function shortCommit(commit: string): string {
   return commit.slice(0, 8);
 }

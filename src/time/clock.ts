@@ -42,8 +42,3 @@ export function rfc3339(epochMs: number): string {
 export function rfc3339OrNull(epochMs: number | null | undefined): string | null {
   return epochMs === null || epochMs === undefined ? null : rfc3339(epochMs);
 }
-
-/** For YYYY-MM-DD. `Date` alone rolls 30 February over into March. */
-export function isRealDate(date: string): boolean {
-  return new Date(date).toJSON()?.startsWith(date) ?? false;
-}

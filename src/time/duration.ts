@@ -27,3 +27,8 @@ export function formatDuration(ms: number, precision = 2): string {
   }
   return parts.slice(0, precision).join('') || '0s';
 }
+
+/** To the second, and never below zero. */
+export function roughly(ms: number): string {
+  return formatDuration(Math.max(0, Math.round(ms / SECOND)) * SECOND);
+}

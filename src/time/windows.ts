@@ -30,7 +30,11 @@ export function openUntil(window: Window, now: number): number | undefined {
   return answer.isOpen ? answer.until : undefined;
 }
 
-function firstNotOver({ start = '', cron, days, end = '', duration, timezone }: Window, now: number): [number, number] {
+/** When it opens and closes: the present time, or else the next. Both are infinite if there is none. */
+export function firstNotOver(
+  { start = '', cron, days, end = '', duration, timezone }: Window,
+  now: number,
+): [number, number] {
   const length = duration === undefined ? undefined : parseDuration(duration);
   if (cron === undefined && !TIME_OF_DAY.test(start)) {
     const opens = momentOf(start, timezone);

@@ -73,7 +73,10 @@ describe('an unanswered page', () => {
     [
       'while paused',
       {},
-      (sim) => pause(sim.roster, sim.task('t'), { by: 'person', reason: null, until: null, actor: 'x' }),
+      (sim) => {
+        pause(sim.roster, sim.task('t'), { by: 'person', reason: null, until: null, actor: 'x' });
+        sim.roster.assign([sim.task('t')], 'now');
+      },
     ],
   ])('has no reminder or escalation %s', async (_, more, act) => {
     const sim = failing(more);
@@ -112,6 +115,26 @@ describe('a flapping task', () => {
     sim.messages.length = 0;
     return sim;
   }
+
+  it('stays held for one reason while a parent is down in silence', async () => {
+    const sim = simulate([task('t', { dependsOn: ['parent'] }), task('parent')], { settings: DEFAULTS });
+    await flap(sim, 5);
+    sim.parts.engine.alerter.silences.all = [
+      { id: 's', ids: ['parent'], tags: {}, since: 0, until: sim.clock.now() + HOUR },
+    ];
+    sim.answers.parent = 500;
+    await sim.flow(20 * SECOND);
+    sim.events.length = 0;
+    sim.answers.t = 500;
+    await sim.flow(2 * MINUTE);
+    expect(sim.events.flatMap(({ kind }) => (kind.startsWith('alert.held') ? kind : []))).toEqual([
+      'alert.held.checking',
+      'alert.held.breaker',
+    ]);
+    sim.messages.length = 0;
+    await sim.flow(4 * MINUTE);
+    expect(sim.said()).toEqual(['t critical']);
+  });
 
   it('sends one notice, keeps recording, and reports that it is up when the time is', async () => {
     const sim = await muted();

@@ -117,6 +117,14 @@ describe('a real Alertmanager', () => {
     }
   });
 
+  it("keeps a monitor's alert apart from its task's own", async (context) => {
+    const { send, firing } = await alertmanager(context);
+    const ofMonitor = (monitor) => ({ monitor, key: `a:${monitor}-1` });
+    await send(message([alert('a'), alert('a', ofMonitor('mismatch')), alert('a', ofMonitor('conflict'))]));
+    await send(message([resolved('a', ofMonitor('conflict'))]));
+    expect(await firing()).toEqual(['a critical', 'a:mismatch critical']);
+  });
+
   it('takes any tag, text and link, and lets alerts and notices expire', async (context) => {
     const { send, active } = await alertmanager(context, { template: 'See: {{ text }}' });
     const tags = { 'a.b': '1', 'a-b': '2', '9x': '3', severity: 'low', __name__: '4', 团队: '五' };

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
-import { diffTasks, touchesProbe } from '../../src/config/diff.ts';
+import { diffFields, diffTasks, touchesProbe } from '../../src/config/diff.ts';
 import { revisionOf } from '../../src/config/revision.ts';
+import { settingsSchema } from '../../src/config/settings-schema.ts';
 import { load, minimal } from '../support/config.ts';
 
 const diff = (before, after) => diffTasks(revisionOf(load(before)).tasks, revisionOf(load(after)).tasks);
@@ -44,5 +45,18 @@ it.each([
 ])('tells whether %j touches the probe', (change, expected) => {
   expect(diff(minimal('a'), minimal('a', change)).changed.map(({ fields }) => touchesProbe(fields))).toEqual([
     expected,
+  ]);
+});
+
+it('tells an empty list from one that is left out, where that inherits', () => {
+  const withFallback = (more) =>
+    minimal('a', { expect: ['ms < 5'], fallback: { http: { url: 'http://localhost/b' }, ...more } });
+  expect(diff(withFallback({}), withFallback({ expect: [] })).changed).toMatchObject([
+    { fields: [{ path: 'fallback.expect' }] },
+  ]);
+  const alerts = { default: [], engine: [], routes: [] };
+  expect(diffFields(settingsSchema, {}, { alerts }).map(({ path }) => path)).toEqual([
+    'alerts.default',
+    'alerts.engine',
   ]);
 });

@@ -12,7 +12,7 @@ const SETTINGS = { channels: { team: { webhook: { url: 'http://x/' } } }, ...PRO
 function setUp(tasks) {
   const clock = new FakeClock();
   const [said, updates]: [string[], any[]] = [[], []];
-  const journal: any = { addRun() {}, putTask() {}, putState() {} };
+  const journal: any = { addRun() {}, putTask() {}, putState() {}, endVerdict() {} };
   const roster = new Roster({
     clock,
     events: { add() {} },

@@ -160,7 +160,9 @@ describe('a task that is not in its target state', () => {
     await sim.flow(SECOND);
     sim.parts.shard.update({ commit: null, stop: ['dropped'], start: [{ ...record, execution, runNow: true }] });
     await sim.flow(2 * MINUTE);
-    expect(sim.notices()).toEqual([expect.stringMatching(/2 tasks not in the state.*dropped and kept/)]);
+    expect(sim.messages.map(({ text }) => text)).toEqual([
+      expect.stringMatching(/state mismatch: 2 tasks left the target state.*dropped and kept/),
+    ]);
     expect(sim.parts.shard.holdings()).toEqual([['dropped', expect.any(String), true]]);
   });
 });

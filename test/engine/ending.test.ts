@@ -1,7 +1,6 @@
 import { expect, it } from 'vitest';
 import { targetOf } from '../../src/engine/task.ts';
-import { purge } from '../../src/engine/watch/purge.ts';
-import { DAY, MINUTE, SECOND } from '../../src/time/duration.ts';
+import { MINUTE, SECOND } from '../../src/time/duration.ts';
 import { simulate, task } from '../support/simulation.ts';
 
 it('gives a running attempt its timeout and no retry after a removal, and frees everything', async () => {
@@ -35,26 +34,4 @@ it('retires a task on its day, tells its owner once, and brings it back with a l
   sim.apply({ ...expiring, expires: '2028-01-01' });
   await sim.flow(SECOND);
   expect([targetOf(sim.task('a')), sim.said().at(-1)]).toEqual(['running', 'a critical']);
-});
-
-it('purges a removed task only after its retention, and never what another has taken over', async () => {
-  const short = { retention: '1d' };
-  const sim = simulate([
-    task('old', short),
-    task('short', short),
-    task('usual'),
-    task('expired', { ...short, expires: '2020-01-01' }),
-  ]);
-  sim.apply([task('new', { previousIds: ['old'], ...short }), task('expired', { ...short, expires: '2020-01-01' })]);
-  const purgedAfter = async (days) => {
-    const purged: string[] = [];
-    sim.clock.stall(days * DAY);
-    await purge(sim.roster, { purge: async (id) => purged.push(id) > 0 }, sim.parts.events);
-    return purged;
-  };
-  expect(await purgedAfter(6)).toEqual([]);
-  expect(await purgedAfter(1)).toEqual(['expired', 'short']);
-  expect(await purgedAfter(82)).toEqual(['expired']);
-  expect(await purgedAfter(1)).toEqual(['expired', 'usual']);
-  expect(new Set(sim.stored.tasks.keys())).toEqual(new Set(['expired', 'new', 'old']));
 });

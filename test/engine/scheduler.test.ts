@@ -81,6 +81,18 @@ describe('intervals', () => {
     expect(fired.filter(({ firedAt }) => firedAt < fired[0].firedAt + 100).length).toBeLessThan(130);
   });
 
+  it.each([2500, 4000, 12_000])('keeps running every task while each timer is %d ms late', (lag) => {
+    const clock = new FakeClock();
+    const after = clock.after.bind(clock);
+    clock.after = (ms, callback) => after(ms + lag, callback);
+    const { scheduler, timesOf } = setUp(clock);
+    const ids = Array.from({ length: 20 }, (_, i) => `task-${i}`);
+    for (const id of ids) scheduler.set(id, { every: MINUTE }, { runNow: false });
+    scheduler.set('cron', everyMinute, { runNow: false });
+    clock.advance(10 * MINUTE);
+    expect([...ids, 'cron'].filter((id) => timesOf(id).length < 8)).toEqual([]);
+  });
+
   it.each([HOUR, -HOUR])('keeps real gaps when the wall clock jumps by %d ms', (jump) => {
     const { clock, scheduler, fired } = setUp();
     scheduler.set('a', { every: 10 * SECOND }, { runNow: false });

@@ -53,9 +53,12 @@ describe('staleness', () => {
 
   it('is announced later, not never, when a notice of overload came first', async () => {
     const busy = Array.from({ length: 30 }, (_, i) => task(`busy${i}`, { tags: { priority: 'P2' } }));
-    const sim = simulate([...busy, task('starved')], { mostRuns: 1 });
+    const sim = simulate([...busy, task('starved')], {
+      mostRuns: 1,
+      settings: { alerts: { holdLimit: '15m' }, monitors: { delay: { enabled: false } } },
+    });
     sim.answers['*'] = { ms: 900 };
-    await sim.flow(9 * MINUTE);
+    await sim.flow(14 * MINUTE);
     expect([sim.task('starved').state.health, sim.notices().length]).toEqual(['stale', 1]);
     await sim.flow(2 * MINUTE);
     expect(sim.notices()[1]).toMatch(/is not checking .*starved/);

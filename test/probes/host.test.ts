@@ -256,7 +256,7 @@ describe('the readers', () => {
   it('find each local disk once, and no image or network mount', async () => {
     const mountinfo = [
       '1 0 0:1 / / rw - overlay overlay rw',
-      '2 1 8:1 /x /var/lib/bound rw shared:1 - ext4 /dev/sda1 rw',
+      '2 1 8:1 /x /var/lib/bound ro shared:1 - ext4 /dev/sda1 rw',
       '3 1 8:1 / /my\\040disk rw - ext4 /dev/sda1 ro,errors=remount-ro',
       '4 1 7:0 / /snap/a ro - squashfs /dev/loop0 ro',
       '5 1 8:2 / /mnt rw - xfs /dev/sda2 rw',

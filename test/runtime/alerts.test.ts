@@ -9,7 +9,9 @@ import { closedPort, receiver, reply, target } from '../support/servers.ts';
 async function failing(more = {}) {
   const [web, hook] = [await target(), await receiver()];
   web.statuses['/a'] = 500;
-  const repo = repository({ 'watchbill.yaml': hook.settings, 'tasks/a.yaml': web.task('a', more) });
+  // The kills here are not what is being told of.
+  const settings = { ...hook.settings, monitors: { restart: { enabled: false } } };
+  const repo = repository({ 'watchbill.yaml': settings, 'tasks/a.yaml': web.task('a', more) });
   return { web, hook, repo };
 }
 

@@ -26,7 +26,9 @@ it('silences through a crash, explains why, ends the silence, and acknowledges',
   const watchbill = await first.restart('SIGKILL', () => (web.statuses['/a'] = 500));
   await expect.poll(async () => (await watchbill.get('/status')).held).toEqual({ silence: 1 });
   expect((await watchbill.cli('explain', 'a')).stdout).toMatch(/it is held back: .* silenced it until .*: moving/);
-  expect((await watchbill.cli('status')).stdout).toContain('1 firing, 1 held back (silence), 1 silence');
+  expect((await watchbill.cli('status')).stdout).toContain(
+    '1 firing, 1 held back (silence), 1 monitor firing, 1 silence',
+  );
   expect((await watchbill.cli('silence')).stdout).toMatch(new RegExp(`${id} +tasks with env=prod`));
   expect(hook.messages).toEqual([]);
 
@@ -65,14 +67,15 @@ it('delivers every alert through kills at random moments, and any repeat under t
     else await sleep(ms);
     watchbill = await watchbill.restart('SIGKILL');
   }
-  await expect.poll(() => new Set(hook.alerts().map(({ task }) => task)).size).toBe(ids.length);
+  const expected = new Set([...ids, 'worker:local']);
+  await expect.poll(() => new Set(hook.alerts().map(({ task }) => task))).toEqual(expected);
   await expect.poll(async () => (await watchbill.get('/status')).outbox).toEqual([]);
 
   const byId = new Map(hook.messages.map((message) => [message.id, message]));
   expect(byId.size).toBeLessThan(hook.messages.length);
   for (const message of hook.messages) expect(message).toEqual(byId.get(message.id));
   const told = [...byId.values()].flatMap(({ alerts }) => alerts.map(({ task }) => task));
-  expect([told.length, new Set(told)]).toEqual([ids.length, new Set(ids)]);
+  expect([told.length, new Set(told)]).toEqual([expected.size, expected]);
 }, 120_000);
 
 it('drills a task and a channel from the command line', async () => {

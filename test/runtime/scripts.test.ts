@@ -101,3 +101,15 @@ it.each(['SIGKILL', 'SIGTERM', 'removal'])('leaves nothing of a stubborn program
   else await watchbill.stop(end);
   await expect.poll(() => [livePids(pids), existsSync(readFileSync(where, 'utf8').trim())]).toEqual([[], false]);
 });
+
+it('leaves no descriptor of a finished program for the end of its thread to close again', async () => {
+  const repo = repository({ 'tasks/a.yaml': { id: 'a', every: '1h', exec: { command: ['true'] } } });
+  const watchbill = await runtime(repo.directory, { args: ['--allow-exec'] });
+  for (let runs = 1; runs <= 3; runs++) {
+    await expect.poll(async () => (await watchbill.runs('a')).length).toBe(runs);
+    if (runs < 3) await watchbill.post('/tasks/a/trigger');
+  }
+  await watchbill.stop();
+  // Node warns when a number that it means to close is opened again.
+  expect(await watchbill.stderr).toBe('');
+});

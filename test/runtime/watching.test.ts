@@ -34,13 +34,27 @@ it('replaces a probe thread that crashes, and says so', async () => {
   const { env, order } = saboteur();
   const { web, hook, watchbill } = await setUp({ env });
   order('process.exit(1)');
-  await expect.poll(hook.notices).toEqual([expect.stringContaining('starting 1 task again: its probe thread crashed')]);
+  await expect
+    .poll(hook.alerts)
+    .toMatchObject([
+      { monitor: 'mismatch', reason: expect.stringContaining('starting 1 task again: its probe thread crashed') },
+    ]);
   const hits = web.hits('/a').length;
   await expect.poll(() => web.hits('/a').length).toBeGreaterThan(hits + 1);
   expect((await watchbill.get('/events?task=a&kind=state')).items).toMatchObject([
     { kind: 'state.restarted' },
     { kind: 'state.unassigned' },
   ]);
+});
+
+it('tells of an error in a probe thread that nothing catches', async () => {
+  const { env, order } = saboteur();
+  const { hook } = await setUp({ env });
+  order('throw new RangeError("marker")');
+  await expect
+    .poll(hook.alerts)
+    .toMatchObject([{ monitor: 'exception', reason: expect.stringContaining('RangeError') }]);
+  expect(JSON.stringify(hook.messages)).not.toContain('marker');
 });
 
 it('with a scheduler that hangs marks tasks stale, fails /healthz, stops the dead-man ping, and then recovers', async () => {
@@ -53,13 +67,16 @@ it('with a scheduler that hangs marks tasks stale, fails /healthz, stops the dea
   order('for (;;);');
   await expect.poll(async () => (await watchbill.request('/healthz')).status).toBe(503);
   const silentFrom = Date.now() + 500;
-  await expect.poll(hook.notices).toEqual([expect.stringContaining('is not checking a')]);
-  expect(await watchbill.get('/tasks/a')).toMatchObject({ health: 'stale' });
+  await expect.poll(() => watchbill.get('/tasks/a')).toMatchObject({ health: 'stale' });
+  await expect.poll(() => Date.now()).toBeGreaterThan(silentFrom + 1000);
   expect(outside.requests.filter(({ at }) => at > silentFrom)).toEqual([]);
 
   await expect.poll(async () => (await watchbill.get('/tasks/a')).health, { timeout: 25_000 }).toBe('up');
   await expect.poll(() => outside.requests.at(-1).at).toBeGreaterThan(silentFrom);
-  expect([(await watchbill.request('/healthz')).status, hook.alerts()]).toEqual([200, []]);
+  expect([(await watchbill.request('/healthz')).status, hook.notices()]).toEqual([200, []]);
+  expect(hook.alerts()).toMatchObject([
+    { monitor: 'mismatch', reason: expect.stringContaining('hung for 15 seconds') },
+  ]);
 }, 60_000);
 
 it('keeps the dead-man URL out of the log when the ping fails', async () => {

@@ -62,6 +62,7 @@ export async function runtime(source, { args = [], env = {}, data = scratch() }:
     data,
     child,
     logs,
+    stderr,
     request,
     get,
     stop,

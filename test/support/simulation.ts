@@ -8,8 +8,11 @@ import { Events } from '../../src/engine/events.ts';
 import { pingKeyOf } from '../../src/engine/heartbeats/keys.ts';
 import { applyRevision } from '../../src/engine/revisions/apply.ts';
 import { Shard } from '../../src/engine/shard/shard.ts';
+import { Monitors } from '../../src/monitors/monitors.ts';
 import { brokenTask, Failure } from '../../src/net/failure.ts';
 import { NameResolver } from '../../src/net/name-resolver.ts';
+import { Jobs } from '../../src/runtime/jobs.ts';
+import { tenureAfter } from '../../src/runtime/tenure.ts';
 import { FakeClock, quietLog } from './clock.ts';
 import { load, PROMPTLY } from './config.ts';
 
@@ -39,11 +42,20 @@ export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real }:
   const stored = { tasks: new Map(), states: new Map(), pending: new Map(), facts: {} as any };
   const [runs, events, messages, attempts]: any[][] = [[], [], [], []];
   const answers: any = {};
+  /** `vitals` are what the monitors read. `lag` makes each timer of a shard late, as on a busy thread. */
+  const machine: any = { vitals: undefined, lag: 0 };
+  const shardClock = {
+    now: () => clock.now(),
+    monotonic: () => clock.monotonic(),
+    asleep: () => clock.asleep(),
+    after: (ms, callback) => clock.after(ms + machine.lag, callback),
+  };
   const journal = {
     addRun: (run) => runs.push(run),
     addEvent: (event) => events.push(event),
     putTask: (record) => stored.tasks.set(record.id, structuredClone(record)),
     putState: (id, state) => stored.states.set(id, structuredClone(state)),
+    endVerdict() {},
     removeTask: (id) => stored.tasks.delete(id),
     putFacts: (facts) => Object.assign(stored.facts, structuredClone(facts)),
     addDelivery: (pending) => stored.pending.set(pending.sequence, structuredClone(pending)),
@@ -80,24 +92,33 @@ export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real }:
     // Calls between threads arrive in order, and never in the caller's own turn.
     const later = (call) => Promise.resolve().then(() => isAlive && call());
     const surroundings: any = real ?? {
-      clock,
+      clock: shardClock,
       standIn,
       resolver: new NameResolver(),
       vault: { reveal: async (value) => ({ value, secrets: new Map() }) },
     };
-    const shard: Shard = new Shard(
-      surroundings,
-      {
-        onRun: (run) => later(() => engine.onRuns([run])),
-        onTick() {},
-        claim: (claim) => later(() => engine.recorder.claim([claim])),
-      },
-      mostRuns,
-    );
+    const newShard = (): Shard =>
+      new Shard(
+        surroundings,
+        {
+          onRun: (run) => later(() => engine.onRuns([run])),
+          onTick() {},
+          claim: (claim) => later(() => engine.recorder.claim([claim])),
+        },
+        mostRuns,
+      );
+    const shard = newShard();
+    /** Further owners. As in the pool, they are asked what they hold and told what to stop. */
+    const others: Shard[] = [];
+    const addShard = () => others[others.push(newShard()) - 1];
     const owners: any = {
-      update: (update) => later(() => shard.update(update)),
+      update: (update) =>
+        later(() => {
+          shard.update(update);
+          for (const other of others) other.update({ ...update, start: [] });
+        }),
       trigger: (ids) => later(() => shard.trigger(ids)),
-      holdings: () => later(() => shard.holdings()),
+      holdings: () => later(() => [shard, ...others].flatMap((each) => each.holdings())),
       get load() {
         return shard.load();
       },
@@ -124,11 +145,19 @@ export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real }:
     engine.alerter.silences.all = stored.facts.silences ?? [];
     engine.drills.all = structuredClone(stored.facts.drills ?? []);
     outbox.resume(structuredClone([...stored.pending.values()]), stored.facts.storms);
+    const tenure = (stored.facts.tenure = tenureAfter(stored.facts.tenure, clock.now()));
+    const [pool, jobs] = [{ onBug: [], isTicking: true }, new Jobs(clock, quietLog)];
+    const facts = structuredClone(stored.facts);
+    const monitors = new Monitors({ ...shared, engine, outbox, tenure, facts, pool, jobs }, () => machine.vitals);
+    const begin = () => {
+      engine.start();
+      monitors.start();
+    };
     const kill = () => {
       isAlive = false;
       clock.timers.clear();
     };
-    return { engine, shard, kill, events: noted };
+    return { engine, shard, addShard, monitors, pool, jobs, begin, kill, events: noted };
   }
 
   const runsOf = (id) => runs.filter((run) => run.task === id);
@@ -140,11 +169,21 @@ export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real }:
   let current;
   current = boot();
   apply(tasks);
-  current.engine.start();
+  current.begin();
+
+  async function crash(downtime = 0) {
+    await clock.flow(0);
+    current.kill();
+    clock.stall(downtime);
+    current = boot();
+    current.begin();
+    await clock.flow(0);
+  }
 
   return {
     clock,
     answers,
+    machine,
     runs,
     events,
     messages,
@@ -170,17 +209,19 @@ export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real }:
     outcomes: (id) => runsOf(id).map(({ outcome }) => outcome),
     hits: (path) => attempts.filter((each) => each.path === path),
     said: () =>
-      messages.flatMap(({ alerts }) => alerts).map((alert) => `${alert.task} ${alert.resolution ?? alert.severity}`),
+      messages
+        .flatMap(({ alerts }) => alerts)
+        .map(({ task: id, monitor, resolution, severity }) =>
+          [id, monitor, resolution ?? severity].filter(Boolean).join(' '),
+        ),
     notices: () => messages.filter(({ kind }) => kind === 'notice').map(({ text }) => text),
     /** As by kill -9, with everything that the journal was given stored. */
+    crash,
+    /** As abrupt as a crash, but on record as a stop, so that the restart monitor has nothing to say. */
     async restart(downtime = 0, newMostRuns = mostRuns) {
       mostRuns = newMostRuns;
-      await clock.flow(0);
-      current.kill();
-      clock.stall(downtime);
-      current = boot();
-      current.engine.start();
-      await clock.flow(0);
+      stored.facts.tenure = { ...stored.facts.tenure, stoppedAt: clock.now() };
+      await crash(downtime);
     },
   };
 }

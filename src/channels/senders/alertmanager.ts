@@ -83,11 +83,18 @@ function noticeOf(message: Message, write: Writer): Posted {
 
 function postedOf(alert: Alert, message: Message, write: Writer): Posted {
   const about = messageAbout(alert, message);
-  const { task, severity, status, since, resolvedAt } = alert;
+  const { task, monitor, severity, status, since, resolvedAt } = alert;
   const now = Date.now();
   const endsAt = status === 'firing' ? now + FIRES_FOR_MS : Math.min(resolvedAt ? Date.parse(resolvedAt) : now, now);
   return {
-    labels: { alertname: task, task, severity, ...(about.drill && { drill: 'true' }), ...tagLabels(alert.tags) },
+    // A monitor's alert must not take the place of its task's own, nor of another monitor's.
+    labels: {
+      alertname: monitor === undefined ? task : `${task}:${monitor}`,
+      task,
+      severity,
+      ...(about.drill && { drill: 'true' }),
+      ...tagLabels(alert.tags),
+    },
     annotations: {
       summary: headlineOf(about, SUMMARY),
       description: write(about, DESCRIPTION),

@@ -48,7 +48,7 @@ function signedUrl({ url: written, secret }: SignedHookSpec): URL {
 function namesOnly(message: Message): string {
   const text = `DingTalk's filter rejected the text of this ${message.kind}. See Watchbill for it.`;
   const alerts = message.alerts.map((alert) => {
-    const summary = `${(alert.resolution ?? alert.severity).toUpperCase()}: ${alert.task}`;
+    const summary = `${(alert.resolution ?? alert.severity).toUpperCase()}: ${alert.task}${alert.monitor ? ` (${alert.monitor})` : ''}`;
     return { ...alert, summary, link: undefined, runbook: undefined, affects: undefined };
   });
   const format = { ...FORMAT, isBrief: true };

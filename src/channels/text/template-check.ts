@@ -32,7 +32,8 @@ const ALERT: Alert = {
   commit: null,
 };
 
-const OPTIONAL_FIELDS = 'resolution resolvedAt repeat owner runbook link tags change affects inDigest drill';
+const OPTIONAL_FIELDS =
+  'resolution resolvedAt repeat owner runbook link tags change affects inDigest drill monitor worker';
 
 /** Parses a template as it is written, and tries it on each kind of message. */
 export function templateProblems(field: string, written: string | undefined, syntax?: Syntax): Problem[] {

@@ -1,7 +1,7 @@
 /** Liquid templates. Reading a config loads this module, so the library is loaded only for a template. */
 import { createRequire } from 'node:module';
 import type * as LiquidJs from 'liquidjs';
-import { isMap } from '../../schema/data.ts';
+import { isJson, isMap } from '../../schema/data.ts';
 import { messageOf } from '../../text/errors.ts';
 import { SECOND } from '../../time/duration.ts';
 
@@ -97,15 +97,6 @@ export class Template {
 
 export function faultOf(error: unknown): string {
   return messageOf(error).replace(/, line:(\d+), col:\d+.*/s, ' (line $1 of the template)');
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 const engines: Partial<Record<Syntax, LiquidJs.Liquid>> = {};

@@ -1,12 +1,14 @@
 import { stringify } from 'yaml';
+import { troubles } from '../../board/troubles.ts';
 import type { EventView } from '../../server/events.ts';
 import type { Explanation } from '../../server/explain.ts';
 import { plural, printable, shortCommit } from '../../text/words.ts';
+import { roughly } from '../../time/duration.ts';
 import { Client, type ClientOptions } from '../client.ts';
 import type { CommonOptions } from '../options.ts';
 import { colors, milliseconds, print, printJson, table, verdictWord } from '../output.ts';
 import { RUN_COLUMNS, runCells } from '../run-table.ts';
-import { roughly, troubleLines, troubles } from '../status-report.ts';
+import { troubleLines } from '../status-report.ts';
 
 export default async function explain(options: CommonOptions & ClientOptions, id: string): Promise<number> {
   const explanation = await new Client(options).call<Explanation>('GET', `/tasks/${encodeURIComponent(id)}/explain`);

@@ -1,5 +1,5 @@
-import { subjectOf } from '../../history/commits.ts';
-import { taskLog, type LogEntry } from '../../history/task-log.ts';
+import { subjectOf } from '../../git-history/commits.ts';
+import { taskLog, type LogEntry } from '../../git-history/task-log.ts';
 import { gitAnswer } from '../../source/git.ts';
 import { resolveRevision } from '../../source/revisions.ts';
 import { UsageError } from '../../text/errors.ts';

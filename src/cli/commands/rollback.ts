@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline/promises';
 import { hasErrors } from '../../config/finding.ts';
-import { lastValid } from '../../history/last-valid.ts';
-import { defaultTarget, ROLLBACK_TRAILER } from '../../history/rollback-target.ts';
-import { rollbackAll, rollbackTask } from '../../history/rollback.ts';
-import { commitFiles, currentUpstream, push, refuseUnfinishedWork } from '../../history/write-commit.ts';
+import { lastValid } from '../../git-history/last-valid.ts';
+import { defaultTarget, ROLLBACK_TRAILER, rollbackSubject } from '../../git-history/rollback-target.ts';
+import { rollbackAll, rollbackTask } from '../../git-history/rollback.ts';
+import { commitFiles, currentUpstream, push, refuseUnfinishedWork } from '../../git-history/write-commit.ts';
 import { planOf } from '../../plan/plan.ts';
 import { openRepository } from '../../source/repository.ts';
 import { resolveRevision } from '../../source/revisions.ts';
@@ -58,7 +58,7 @@ export default async function rollback(options: Options, revision: string | unde
   const commit = await commitFiles(
     repository,
     changes,
-    `Roll ${subject} back to ${shortCommit(target)}\n\n${ROLLBACK_TRAILER}: ${target}`,
+    `${rollbackSubject(target, options.task)}\n\n${ROLLBACK_TRAILER}: ${target}`,
   );
   if (upstream) await push(repository, upstream, commit);
   const next = upstream ? ' and pushed it.' : '. A runtime that follows a remote applies it once you push.';

@@ -1,44 +1,27 @@
-import { createLog } from '../../runtime/log.ts';
-import { startRuntime, type RuntimeOptions } from '../../runtime/runtime.ts';
-import { realDirectory } from '../../source/read-directory.ts';
-import { UsageError } from '../../text/errors.ts';
+import { timeToStop } from '../../runtime/stop-times.ts';
+import { joinSupervisor } from '../../supervisor/link.ts';
+import { SECOND } from '../../time/duration.ts';
+import type { ServeOptions } from '../serve.ts';
 
-interface Options extends Omit<RuntimeOptions, 'target' | 'token' | 'hookSecret' | 'forgeToken' | 'deadMan' | 'log'> {
+interface Options extends Omit<ServeOptions, 'target'> {
   directory: string;
-  logLevel: string;
-  format?: 'text' | 'json';
+  supervise?: boolean;
+  hungAfter?: number;
 }
 
-export default async function run(options: Options, target: string | undefined): Promise<never> {
+/** The supervisor and the runtime each load only their own code. */
+export default async function run(options: Options, target = options.directory): Promise<never> {
+  const { hungAfter = 30 * SECOND } = options;
+  const link = joinSupervisor(timeToStop(hungAfter));
   // Listening starts first, so that a signal during the start is not lost. Repeats are ignored: npm passes on a Ctrl-C
   // that the terminal has already sent.
-  const signalled = new Promise<string>((resolve) => {
+  const signalled = new Promise<NodeJS.Signals>((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, resolve);
   });
-  if (options.secretsDir !== undefined) realDirectory(options.secretsDir);
-  const log = await createLog(options.logLevel, options.format);
-  const [token, hookSecret, forgeToken, deadManUrl] = ['TOKEN', 'HOOK_SECRET', 'FORGE_TOKEN', 'DEAD_MAN_URL'].map(
-    (name) => process.env[`WATCHBILL_${name}`]?.trim() || undefined,
-  );
-  const deadMan = deadManUrl === undefined ? undefined : webUrl(deadManUrl);
-  const runtime = await startRuntime({
-    ...options,
-    target: target ?? options.directory,
-    token,
-    hookSecret,
-    forgeToken,
-    deadMan,
-    log,
-  });
-
-  log.info(`stopping on ${await signalled}`);
-  const isStored = await runtime.stop();
-  if (isStored) log.info('stopped');
-  else log.error('stopped, but the last changes could not be stored');
-  process.exit(isStored ? 0 : 2);
-}
-
-function webUrl(text: string): URL {
-  if (/^https?:\/\//.test(text) && URL.canParse(text)) return new URL(text);
-  throw new UsageError('WATCHBILL_DEAD_MAN_URL must be an http:// or https:// URL');
+  if (options.supervise && !link) {
+    const { superviseThisCommand } = await import('../../supervisor/child-process.ts');
+    process.exit(await superviseThisCommand({ ...options, hungAfter }, signalled));
+  }
+  const { serve } = await import('../serve.ts');
+  return serve({ ...options, target }, link ? Promise.race([signalled, link.lost]) : signalled, link?.onListening);
 }

@@ -7,12 +7,12 @@ import { explainFaults, faultOf, type SyntaxFault } from './syntax-faults.ts';
 import { ValueReader } from './values.ts';
 
 // Duplicate keys are found by ValueReader: the library's check takes quadratic time.
-const OPTIONS = { schema: 'core', stringKeys: true, uniqueKeys: false, resolveKnownTags: false } as const;
+export const YAML_OPTIONS = { schema: 'core', stringKeys: true, uniqueKeys: false, resolveKnownTags: false } as const;
 
 /** Each document is an entry, or each of its items when it is a list. Never throws on bad input. */
 export function parseYaml(source: SourceText): ParsedFile {
   const parsed: ParsedFile = { entries: [], faults: [] };
-  const composer = new Composer(OPTIONS);
+  const composer = new Composer(YAML_OPTIONS);
   const progress = { offset: 0 };
   let reader: ValueReader | undefined;
   let weight = 0;

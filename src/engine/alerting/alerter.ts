@@ -3,7 +3,7 @@ import type { Alert } from '../../alerts/message.ts';
 import type { Notices } from '../../alerts/notices.ts';
 import type { Outbox } from '../../alerts/outbox.ts';
 import { inMaintenance, outsideHours, silenced } from '../../alerts/quiet.ts';
-import { channelOf, partsOf, traitsOf } from '../../alerts/receivers.ts';
+import { partsOf } from '../../alerts/receivers.ts';
 import { FRESH_STATE, type Hold } from '../../alerts/state.ts';
 import type { Decision, Peer, Subject } from '../../alerts/subject.ts';
 import { firingAlert } from '../../alerts/wording.ts';
@@ -13,6 +13,7 @@ import { formatDuration, MINUTE, SECOND } from '../../time/duration.ts';
 import type { Roster } from '../roster.ts';
 import type { Run } from '../run.ts';
 import { canBeAsked, isOwned, orderKeyOf, targetOf, type Task } from '../task.ts';
+import { Refresher, type Standing } from './refresher.ts';
 import { Silences, type SilenceOptions } from './silences.ts';
 
 export interface AlerterOptions extends SilenceOptions {
@@ -31,7 +32,7 @@ export class Alerter {
   readonly #roster: Roster;
   readonly #options: AlerterOptions;
   readonly #askedAt = new WeakMap<Task, number>();
-  readonly #refreshedAt = new Map<string, number>();
+  readonly #refresher: Refresher;
   #began: { at: number; steady: number } | undefined;
   #mayAsk = MOST_ASKED_A_TICK;
   #children: { version: number; byParent: Map<string, Task[]> } | undefined;
@@ -39,6 +40,7 @@ export class Alerter {
   constructor(roster: Roster, options: AlerterOptions) {
     this.#roster = roster;
     this.#options = options;
+    this.#refresher = new Refresher(roster, options.outbox);
     this.silences = new Silences(options);
   }
 
@@ -73,7 +75,10 @@ export class Alerter {
       if (!isOutdated) this.enact(task, review(task.state, this.subject(task)));
     }
     this.#announceLongHolds(open.filter(({ life }) => !life.drill));
-    this.#refresh(open, began.at);
+    this.#refresher.refresh(
+      open.flatMap((task) => this.#standing(task)),
+      began.at,
+    );
   }
 
   /** Gives whether there was an alert to acknowledge. */
@@ -88,17 +93,23 @@ export class Alerter {
 
   subject(task: Task): Subject {
     const subject = this.#roster.subject(task);
-    const { spec, life, record } = task;
+    const { spec, life } = task;
     const { settings, now } = subject;
     subject.quiet = () =>
-      (life.pause?.by === 'person' ? { by: 'pause', why: `${life.pause.actor} paused it` } : undefined) ??
-      inMaintenance(spec, settings, now) ??
-      silenced(spec, record.lineage, this.silences.all, now) ??
-      outsideHours(spec, now);
+      this.muted(task, now) ?? outsideHours(spec.alert?.activeHours ?? [], 'alert.activeHours', now);
     subject.isStuck = (receiver) =>
       this.#options.outbox.isStuck(partsOf(receiver, settings.channels).channel, orderKeyOf(task));
     subject.peer = (id) => peerOf(this.#roster.task(id), life.drill !== undefined);
     return subject;
+  }
+
+  /** A pause, a maintenance window or a silence, if one holds it now. */
+  muted({ spec, life, record }: Task, now: number): Hold | undefined {
+    return (
+      (life.pause?.by === 'person' ? { by: 'pause', why: `${life.pause.actor} paused it` } : undefined) ??
+      inMaintenance(spec, this.#roster.settings, now) ??
+      silenced(spec, record.lineage, this.silences.all, now)
+    );
   }
 
   /** What depends on a task that is down, and is not known to work in spite of that. */
@@ -152,39 +163,17 @@ export class Alerter {
     this.#options.notices.raise('held', text, String(now));
   }
 
-  /** For channels that forget what is not sent again. */
-  #refresh(open: Task[], startedAt: number): void {
-    const { settings, clock } = this.#roster;
-    const byReceiver = new Map<string, Task[]>();
-    for (const task of open)
-      for (const receiver of task.state.alert?.told ?? [])
-        if (traitsOf(channelOf(receiver, settings)).refreshEvery && !byReceiver.get(receiver)?.push(task))
-          byReceiver.set(receiver, [task]);
-    for (const [receiver, tasks] of byReceiver) {
-      const { refreshEvery = Infinity } = traitsOf(channelOf(receiver, settings));
-      // What it was told before a restart may be about to expire.
-      const isOld = (): boolean => tasks.some(({ state }) => (state.alert?.lastSentAt ?? Infinity) < startedAt);
-      const last = this.#refreshedAt.get(receiver) ?? (isOld() ? -Infinity : clock.monotonic());
-      const isDue =
-        clock.monotonic() - last >= refreshEvery &&
-        !this.#options.outbox.owesRefresh(partsOf(receiver, settings.channels).channel);
-      this.#refreshedAt.set(receiver, isDue ? clock.monotonic() : last);
-      if (!isDue) continue;
-      const alerts = tasks.flatMap((task): Alert[] => {
-        const { alert, health } = task.state;
-        if (!alert?.toldAs) return [];
-        const told = alert.toldAs === 'warning' ? 'degraded' : health === 'unknown' ? health : 'down';
-        const affects = told === 'down' ? this.affectedBy(task.record.id) : [];
-        const refresh = firingAlert({ ...alert, severity: alert.toldAs }, told, 'refresh', this.subject(task));
-        return [affects.length > 0 ? { ...refresh, affects } : refresh];
-      });
-      this.#options.outbox.post([receiver], tasks.map(orderKeyOf), {
-        kind: 'alert',
-        text: `${plural(alerts.length, 'alert')} still firing`,
-        alerts,
-      });
-    }
-    for (const receiver of this.#refreshedAt.keys()) if (!byReceiver.has(receiver)) this.#refreshedAt.delete(receiver);
+  #standing(task: Task): Standing[] {
+    const { alert, health } = task.state;
+    if (!alert?.toldAs) return [];
+    const severity = alert.toldAs;
+    const again = (): Alert => {
+      const told = severity === 'warning' ? 'degraded' : health === 'unknown' ? health : 'down';
+      const affects = told === 'down' ? this.affectedBy(task.record.id) : [];
+      const refresh = firingAlert({ ...alert, severity }, told, 'refresh', this.subject(task));
+      return affects.length > 0 ? { ...refresh, affects } : refresh;
+    };
+    return [{ alert, orderKey: orderKeyOf(task), again }];
   }
 }
 

@@ -1,3 +1,4 @@
+import { channelTestKey } from '../../alerts/links.ts';
 import { DRILL_LABEL, type Alert, type Message } from '../../alerts/message.ts';
 import { rfc3339 } from '../../time/clock.ts';
 import type { Drill } from './drill.ts';
@@ -8,7 +9,7 @@ export function testMessage({ id, actor, since }: Drill, resolvedAt?: number): O
     resolvedAt === undefined ? `${actor} is testing this channel, and nothing is wrong` : 'the test is over';
   const alert: Alert = {
     task: 'watchbill-drill',
-    key: `drill-${id}`,
+    key: channelTestKey(id),
     name: 'Watchbill drill',
     severity: 'critical',
     status: 'firing',

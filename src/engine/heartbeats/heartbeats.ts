@@ -55,7 +55,7 @@ export class Heartbeats {
     else if (run === undefined || run !== before.endedRun) {
       const [after, start] = expectations.afterEnd(before, now, run, listener.terms);
       const heard = { ...ping, body: withoutKey(ping.body, task) };
-      this.#report(task, now, listener.judge.result(heard, ms ?? Math.max(0, now - (start?.at ?? now)), now));
+      this.#report(task, now, after, listener.judge.result(heard, ms ?? Math.max(0, now - (start?.at ?? now)), now));
       this.#expect(task, after);
     }
     return 'ok';
@@ -71,8 +71,9 @@ export class Heartbeats {
     const now = this.#roster.clock.now();
     this.#revise((before, terms, task) => {
       if (now < expectations.deadlineOf(before, terms)) return before;
-      this.#report(task, expectations.openStart(before) ? now : before.due, overdueResult(before, terms, now));
-      return expectations.afterDeadline(before, now, terms);
+      const after = expectations.afterDeadline(before, now, terms);
+      this.#report(task, expectations.openStart(before) ? now : before.due, after, overdueResult(before, terms, now));
+      return after;
     });
   }
 
@@ -104,10 +105,13 @@ export class Heartbeats {
     return { since, due, starts: [], lastPingAt: expectation?.lastPingAt };
   }
 
-  #report({ record, execution, lastRun }: Task, at: number, result: RunResult): void {
-    // Two pings in a millisecond must not share a run id.
-    const scheduledAt = Math.max(at, (lastRun?.scheduledAt ?? 0) + 1);
-    this.#record({ task: record.id, execution, scheduledAt, commit: this.#roster.commit, ...result });
+  #report(task: Task, at: number, next: Expectation, result: RunResult): void {
+    const { record, execution, lastRun } = task;
+    // Two pings in a millisecond must not share a run id. A last run well in the future is of a clock that was ahead.
+    const last = lastRun?.scheduledAt ?? 0;
+    const scheduledAt = last >= at && last < result.startedAt + SECOND ? last + 1 : at;
+    const period = Math.max(0, expectations.deadlineOf(next, this.#listenerOf(task).terms) - scheduledAt);
+    this.#record({ task: record.id, execution, scheduledAt, commit: this.#roster.commit, period, ...result });
   }
 
   #listenerOf(task: Task): Listener {

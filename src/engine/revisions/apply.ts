@@ -39,6 +39,7 @@ export function applyRevision(roster: Roster, revision: Revision, commit: string
     } else if (current.record.json !== definition.json || current.record.file !== definition.file)
       define(roster, current, definition);
   }
+  releaseIds(roster, new Set(diff.added));
   for (const task of touched) {
     const at = rfc3339(task.record.changedAt);
     task.life.change = commit === null || author === undefined ? undefined : { commit, author, at };
@@ -55,6 +56,15 @@ export function applyRevision(roster: Roster, revision: Revision, commit: string
   roster.formerChannels = undefined;
   roster.assign([...removed, ...touched], 'now');
   return diff;
+}
+
+/** An id that is in use again takes its history back, or another task would count its new runs as its own. */
+function releaseIds(roster: Roster, ids: Set<string>): void {
+  if (ids.size === 0) return;
+  for (const task of roster.tasks()) {
+    const { lineage } = task.record;
+    if (lineage.some((id) => ids.has(id))) roster.setRecord(task, { lineage: lineage.filter((id) => !ids.has(id)) });
+  }
 }
 
 function inCommit({ commit }: Roster): string {

@@ -1,8 +1,10 @@
 /** The policy's verdict, as the runtime needs it. */
 import type { Finding } from '../../config/finding.ts';
+import type { LoadedTask } from '../../config/load-tasks.ts';
 import type { LoadedConfig } from '../../config/loader.ts';
 import { lint, placed } from '../../lint/lint.ts';
 import { DAY } from '../../time/duration.ts';
+import { complianceReport, ownerOf, type ComplianceReport } from './compliance-report.ts';
 
 export interface Enforced {
   findings: Finding[];
@@ -20,6 +22,8 @@ export interface FindingQuery {
   limit: number;
   task?: string | undefined;
   rule?: string | undefined;
+  /** Null asks for the findings that have none. */
+  owner?: string | null | undefined;
 }
 
 export interface FindingPage {
@@ -39,29 +43,33 @@ export function enforcedErrors(config: LoadedConfig, now: number): Enforced | un
   };
 }
 
-/** Keeps only counts: a large config with no policy has several findings a task, and few people ask for them. */
+/** Keeps only the report: a large config with no policy has several findings a task, and few people ask for them. */
 export class Compliance {
   readonly #config: LoadedConfig;
   /** Waivers expire by the day. */
-  #counted: { day: number; counts: LintCounts } | undefined;
+  #made: { day: number; report: ComplianceReport } | undefined;
 
   constructor(config: LoadedConfig) {
     this.#config = config;
   }
 
   counts(now: number): LintCounts {
-    const day = Math.floor(now / DAY);
-    if (this.#counted?.day !== day) {
-      const violations = lint(this.#config, now);
-      const errors = violations.filter(({ severity }) => severity === 'error').length;
-      this.#counted = { day, counts: { errors, warnings: violations.length - errors } };
-    }
-    return this.#counted.counts;
+    const { errors, warnings } = this.report(now).totals;
+    return { errors, warnings };
   }
 
-  findings({ offset, limit, task, rule }: FindingQuery, now: number): FindingPage {
-    const wanted = lint(this.#config, now).filter(
-      (each) => (rule ?? each.rule) === each.rule && (task === undefined || task === each.task?.id),
+  /** Made with the counts, so asking for it keeps no new commit waiting. */
+  report(now: number): ComplianceReport {
+    const day = Math.floor(now / DAY);
+    if (this.#made?.day !== day) this.#made = { day, report: complianceReport(this.#config, now) };
+    return this.#made.report;
+  }
+
+  findings({ offset, limit, task, rule, owner }: FindingQuery, now: number): FindingPage {
+    const isWanted = (each: LoadedTask | undefined): boolean =>
+      (task === undefined || task === each?.id) && (owner === undefined || owner === ownerOf(each));
+    const wanted = lint(this.#config, now, isWanted).filter(
+      (each) => (rule ?? each.rule) === each.rule && isWanted(each.task),
     );
     const findings = placed(wanted.slice(offset, offset + limit), this.#config);
     return { findings, isLast: offset + limit >= wanted.length };

@@ -2,7 +2,7 @@
 import type { Finding } from '../../config/finding.ts';
 import { isMassRemoval, lostIds, PRUNE_TRAILER } from '../../config/removal.ts';
 import { specOf, type Definition, type Revision } from '../../config/revision.ts';
-import { UNDOES } from '../../history/rollback-target.ts';
+import { UNDOES } from '../../git-history/rollback-target.ts';
 import { messagesSince } from '../../source/revisions.ts';
 import type { Signers } from '../../source/signers.ts';
 import type { Snapshot } from '../../source/source.ts';

@@ -11,6 +11,7 @@ import { readDirectory } from '../../source/read-directory.ts';
 import { scriptsOf } from '../../source/read-scripts.ts';
 import type { Snapshot } from '../../source/source.ts';
 import { serveParent } from '../../threads/thread.ts';
+import type { ComplianceReport } from './compliance-report.ts';
 import {
   Compliance,
   enforcedErrors,
@@ -36,6 +37,7 @@ export interface LoadApi {
   lint(digest: string): LintCounts | undefined;
   /** Of the revision that was linted last. */
   findings(query: FindingQuery): FindingPage | undefined;
+  compliance(): ComplianceReport | undefined;
 }
 
 const MOST_READS = 5;
@@ -63,6 +65,7 @@ serveParent<LoadApi>({
     return applied?.compliance.counts(Date.now());
   },
   findings: (query) => applied?.compliance.findings(query, Date.now()),
+  compliance: () => applied?.compliance.report(Date.now()),
 });
 
 /** Files that change while they are read could make a revision that never existed. */

@@ -59,6 +59,8 @@ const STORE_WAIT_MS = SECOND;
 /** Keeps the engine on the newest revision that passes the gate, or on the pinned one. It alone writes the status. */
 export class Reconciler {
   readonly status: SyncStatus;
+  /** Each hears how many milliseconds a revision took to be read, applied and stored. */
+  readonly onApplied: ((ms: number) => void)[] = [];
   readonly #options: ReconcilerOptions;
   /** No fetch happens in a turn, so that a pin never waits for the network. */
   readonly #inTurn = pLimit(1);
@@ -171,7 +173,9 @@ export class Reconciler {
     applied.add(revision, { commit, digest, appliedAt: clock.now() }, before);
     await waitAtMost(clock, STORE_WAIT_MS, journal.flush());
     this.status.applied = applied.current;
-    reporter.applied(commit, revision, diff, Math.round(performance.now() - began));
+    const ms = Math.round(performance.now() - began);
+    reporter.applied(commit, revision, diff, ms);
+    for (const hear of this.onApplied) hear(ms);
   }
 
   /** From git, or failing that as it was stored: a force-push and a `git gc` may have taken it. */

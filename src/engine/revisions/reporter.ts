@@ -7,11 +7,13 @@ import type { CommitStatuses } from '../../source/commit-statuses.ts';
 import type { AppliedRevision, Pin } from '../../store/revisions.ts';
 import { plural, shortCommit } from '../../text/words.ts';
 import type { Events } from '../events.ts';
+import type { Refusals } from './refusals.ts';
 
 export interface ReporterOptions {
   log: Logger;
   events: Pick<Events, 'add'>;
   notices: Pick<Notices, 'raise' | 'clear'>;
+  refusals: Pick<Refusals, 'add'>;
   statuses: Pick<CommitStatuses, 'post'> | undefined;
 }
 
@@ -42,7 +44,8 @@ export class RevisionReporter {
   }
 
   rejected({ id, commit }: Head, findings: Finding[], running: AppliedRevision | undefined): void {
-    const { log, events, notices, statuses } = this.#options;
+    const { log, events, notices, refusals, statuses } = this.#options;
+    refusals.add(commit, { verdict: 'rejected', findings });
     const text = `rejected ${nameOf(commit)} with ${plural(findings.length, 'problem')}; ${meanwhile(running)}`;
     events.add({ kind: 'revision.rejected', text }, 'error', { commit });
     const lines = findings
@@ -54,7 +57,8 @@ export class RevisionReporter {
   }
 
   held({ id, commit }: Head, reason: string, running: AppliedRevision | undefined): void {
-    const { events, notices, statuses } = this.#options;
+    const { events, notices, refusals, statuses } = this.#options;
+    refusals.add(commit, { verdict: 'held', reason });
     const text = `held ${nameOf(commit)}: ${reason}; ${meanwhile(running)} until "watchbill approve"`;
     events.add({ kind: 'revision.held', text }, 'warn', { commit });
     notices.raise('revision', `Watchbill ${text}`, `held ${id}`);

@@ -1,3 +1,4 @@
+import type { CancelTimer, Clock } from '../../time/clock.ts';
 import { SECOND } from '../../time/duration.ts';
 import type { Outcome } from '../run.ts';
 
@@ -8,7 +9,9 @@ export interface Ticket {
   /** From 0, the most urgent, to 9. */
   urgency: number;
   pace: Pace;
-  /** How many places it takes. */
+  /** How many of its kind fill the cap. */
+  mostAtOnce: number;
+  /** How many places it took when it started. */
   weight: number;
   /** On the monotonic clock. */
   since: number;
@@ -22,8 +25,13 @@ export interface Load {
   longestWait: number;
 }
 
+/** The most that there were at any one time. */
+export type Peaks = Pick<Load, 'inFlight' | 'waiting'>;
+
 const PACES: Pace[] = ['quick', 'unproven', 'slow'];
 const SLOW_MS = 2 * SECOND;
+/** A higher cap opens at this pace while runs wait: thousands that start in one turn would show as latency. */
+const OPENING = { places: 50, everyMs: 10 };
 
 export function paceOf(outcome: Outcome, ms: number): Pace {
   return outcome === 'timeout' || ms > SLOW_MS ? 'slow' : 'quick';
@@ -34,14 +42,29 @@ export function paceOf(outcome: Outcome, ms: number): Pace {
  * with untried ones three quarters, so that hanging targets leave room for healthy and for new ones.
  */
 export class Admission {
-  readonly most: number;
+  readonly #clock: Clock;
   readonly #lines = Array.from({ length: 10 * PACES.length }, () => new Set<Ticket>());
   readonly #taken: Record<Pace, number> = { quick: 0, unproven: 0, slow: 0 };
+  #most: number;
+  /** Less than the cap only just after that was raised. */
+  #places: number;
+  #stopOpening: CancelTimer | undefined;
   #inFlight = 0;
   #waiting = 0;
+  #peaks: Peaks = { inFlight: 0, waiting: 0 };
 
-  constructor(most: number) {
-    this.most = most;
+  constructor(clock: Clock, most: number) {
+    this.#clock = clock;
+    this.#most = this.#places = most;
+  }
+
+  /** Runs in flight go on, also past a lower cap. */
+  resize(most: number): void {
+    this.#stopOpening?.();
+    this.#most = most;
+    this.#places = this.#waiting === 0 ? most : Math.min(most, this.#places + OPENING.places);
+    if (this.#places < most) this.#stopOpening = this.#clock.after(OPENING.everyMs, () => this.resize(most));
+    this.#pump();
   }
 
   request(ticket: Ticket): void {
@@ -49,6 +72,7 @@ export class Admission {
     this.#lineOf(ticket)?.add(ticket);
     this.#waiting++;
     this.#pump();
+    this.#peaks.waiting = Math.max(this.#peaks.waiting, this.#waiting);
   }
 
   withdraw(ticket: Ticket): void {
@@ -64,6 +88,13 @@ export class Admission {
   load(now: number): Load {
     const oldest = this.#waiting === 0 ? [] : this.#lines.map(([first]) => first?.since ?? now);
     return { inFlight: this.#inFlight, waiting: this.#waiting, longestWait: now - Math.min(now, ...oldest) };
+  }
+
+  /** Since the call before. */
+  takePeaks(): Peaks {
+    const peaks = this.#peaks;
+    this.#peaks = { inFlight: this.#inFlight, waiting: this.#waiting };
+    return peaks;
   }
 
   #pump(): void {
@@ -87,13 +118,17 @@ export class Admission {
     );
   }
 
-  #fits(taken: number, { weight }: Ticket, share: number): boolean {
-    return taken === 0 || taken + weight <= this.most * share;
+  #fits(taken: number, ticket: Ticket, share: number): boolean {
+    return taken === 0 || taken + this.#weightOf(ticket) <= this.#places * share;
+  }
+
+  #weightOf({ mostAtOnce }: Ticket): number {
+    return Math.max(1, Math.floor(this.#most / mostAtOnce));
   }
 
   #admit(ticket: Ticket): void {
-    this.#taken[ticket.pace] += ticket.weight;
-    this.#inFlight++;
+    this.#taken[ticket.pace] += ticket.weight = this.#weightOf(ticket);
+    this.#peaks.inFlight = Math.max(this.#peaks.inFlight, ++this.#inFlight);
     ticket.start();
   }
 

@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
 import { startThread, type Thread } from '../../threads/thread.ts';
 import { SECOND } from '../../time/duration.ts';
-import type { Activity, Claim, Holding, Owners, ShardUpdate } from '../owners.ts';
+import type { Activity, Claim, Holding, Owners, ShardUpdate, Tuning } from '../owners.ts';
 import type { Run } from '../run.ts';
 import { hashId } from '../slots.ts';
-import type { Load } from './admission.ts';
+import type { Load, Peaks } from './admission.ts';
 import type { ShardApi, ShardParent, ShardSetup } from './thread.ts';
 
 export interface PoolOptions extends ShardSetup {
@@ -21,10 +21,14 @@ interface Member {
   /** Undefined until a replacement has ticked. */
   heardAt: number | undefined;
   load: Load;
+  peaks: Peaks;
   /** Checks in a row that found it silent. They are counted, since a stall of the whole process is not its fault. */
   silences: number;
   sending: Promise<unknown>;
 }
+
+/** The names of its threads start with this. */
+export const PROBE_THREAD = 'probe';
 
 const IDLE: Load = { inFlight: 0, waiting: 0, longestWait: 0 };
 const HUNG_AFTER_SECONDS = 15;
@@ -35,13 +39,18 @@ const TRIGGERS_PER_MESSAGE = 20;
 
 /** Owners that are threads of this process. */
 export class ShardPool implements Owners {
+  /** Each hears of an error in a probe thread that nothing caught. */
+  readonly onBug: ((stack: string) => void)[] = [];
+  readonly onTrace: ShardParent['trace'][] = [];
   readonly #options: PoolOptions;
   readonly #members: Member[];
   readonly #checking: NodeJS.Timeout;
+  #tuning: Tuning;
   #isStopping = false;
 
   constructor(options: PoolOptions) {
     this.#options = options;
+    this.#tuning = { mostRuns: options.mostRuns, traced: null };
     this.#members = Array.from({ length: options.threads }, (_, index) => this.#start(index, performance.now()));
     this.#checking = setInterval(() => this.#replaceSilent(), SECOND).unref();
   }
@@ -60,6 +69,27 @@ export class ShardPool implements Owners {
       }),
       IDLE,
     );
+  }
+
+  get tuning(): Tuning {
+    return this.#tuning;
+  }
+
+  /** Since the call before. Each thread's own peak is added, though they need not have come together. */
+  takePeaks(): Peaks {
+    const sum = { inFlight: 0, waiting: 0 };
+    for (const member of this.#members) {
+      sum.inFlight += member.peaks.inFlight;
+      sum.waiting += member.peaks.waiting;
+      member.peaks = member.load;
+    }
+    return sum;
+  }
+
+  /** It holds for the threads that replace these too. */
+  tune(changes: Partial<Tuning>): void {
+    this.#tuning = { ...this.#tuning, ...changes };
+    for (const member of this.#members) this.#sendTuning(member);
   }
 
   update({ commit, start, stop }: ShardUpdate): void {
@@ -119,32 +149,49 @@ export class ShardPool implements Owners {
     return answer;
   }
 
+  #sendTuning(member: Member): void {
+    void this.#send(member, (call) => call.tune({ ...this.#tuning, mostRuns: this.#mostRunsEach() }));
+  }
+
+  #mostRunsEach(): number {
+    return Math.ceil(this.#tuning.mostRuns / this.#options.threads);
+  }
+
   #ownerOf(id: string): Member | undefined {
     return this.#members[hashId(id) % this.#members.length];
   }
 
   #start(index: number, heardAt: number | undefined): Member {
-    const { log, secretsDirectory, allowExec, mostRuns, threads } = this.#options;
+    const { log, secretsDirectory, allowExec } = this.#options;
     const parent: ShardParent = {
-      report: (runs, load) => {
-        Object.assign(member, { heardAt: performance.now(), load, silences: 0 });
+      report: (runs, load, { inFlight, waiting }) => {
+        const peaks = {
+          inFlight: Math.max(inFlight, member.peaks.inFlight),
+          waiting: Math.max(waiting, member.peaks.waiting),
+        };
+        Object.assign(member, { heardAt: performance.now(), load, peaks, silences: 0 });
         try {
           this.#options.onRuns(runs);
         } catch (error) {
           log.error({ err: error }, 'runs could not be recorded');
         }
       },
+      trace: (...news) => this.onTrace.forEach((hear) => hear(...news)),
       claim: (claims) => this.#options.onClaims(claims),
-      reportBug: (stack) => log.error({ stack }, 'a probe threw an error that nothing caught'),
+      reportBug: (stack) => {
+        log.error({ stack }, 'a probe threw an error that nothing caught');
+        for (const hear of this.onBug) hear(stack);
+      },
     };
     const thread = startThread<ShardApi, ShardParent>('engine/shard/thread', parent, {
-      workerData: { secretsDirectory, allowExec, mostRuns: Math.ceil(mostRuns / threads) } satisfies ShardSetup,
+      name: `${PROBE_THREAD}-${index + 1}`,
+      workerData: { secretsDirectory, allowExec, mostRuns: this.#mostRunsEach() } satisfies ShardSetup,
       onCrash: (error) => {
         member.heardAt = undefined;
         setTimeout(() => this.#replace(index, member, `crashed: ${error.message}`), SECOND).unref();
       },
     });
-    const member: Member = { thread, heardAt, load: IDLE, silences: 0, sending: Promise.resolve() };
+    const member: Member = { thread, heardAt, load: IDLE, peaks: IDLE, silences: 0, sending: Promise.resolve() };
     return member;
   }
 
@@ -158,6 +205,7 @@ export class ShardPool implements Owners {
     if (this.#isStopping || this.#members[index] !== old) return;
     void old.thread.stop();
     const member = (this.#members[index] = this.#start(index, undefined));
+    this.#sendTuning(member);
     this.#options.onLoss((id) => this.#ownerOf(id) === member, `its probe thread ${reason}`);
   }
 }

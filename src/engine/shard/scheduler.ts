@@ -2,7 +2,7 @@ import TinyQueue from 'tinyqueue';
 import { periodAt, type Schedule } from '../../config/effective.ts';
 import type { CancelTimer, Clock } from '../../time/clock.ts';
 import { lastSlotIn, type CronSchedule } from '../../time/cron.ts';
-import { SECOND } from '../../time/duration.ts';
+import { MINUTE, SECOND } from '../../time/duration.ts';
 import { CORRECTION_MS, SteadyClock } from '../../time/steady-clock.ts';
 import { GRID_MS, slotAfter } from '../slots.ts';
 
@@ -56,6 +56,7 @@ const MOST_PER_TURN = 50;
 const SPREAD_PER_GRID_STEP = 10;
 /** The scheduler ticks each second, so a longer gap is a stall. */
 const STALL_MS = 2 * SECOND;
+const LONG_STALL_MS = MINUTE;
 /** A cron slot that is no later than this is just late, and runs whatever `catchUp` says. */
 const GRACE_MS = 10 * SECOND;
 
@@ -236,6 +237,8 @@ export class Scheduler {
     const [now, wall] = [this.#steady.now(), this.#clock.now()];
     for (const entry of this.#entries.values()) {
       const { schedule, due, wake } = entry;
+      // A slot is put off only once by short stalls, or it would never run while every timer is late.
+      if (wake > due && jump === 0 && gap < LONG_STALL_MS) continue;
       if ('every' in schedule) {
         if (wake > now - SECOND) continue;
         const nextSlot = due + Math.ceil((now - due) / schedule.every) * schedule.every;

@@ -5,17 +5,18 @@ import { plural } from '../../text/words.ts';
 import { waitAtMost } from '../../time/clock.ts';
 import { SECOND } from '../../time/duration.ts';
 import type { Sabotage } from '../drills/sabotage.ts';
-import type { Activity, Assignment, Claim, Holding, ShardUpdate } from '../owners.ts';
+import type { Activity, Assignment, Claim, Holding, ShardUpdate, SlotStep, Tuning } from '../owners.ts';
 import { RunControl } from '../run-control.ts';
 import { hasVerdict, labelled, withoutAttempt, type Cause, type Outcome, type Run, type RunResult } from '../run.ts';
 import { Runner, type Surroundings } from '../runner.ts';
 import { GRID_MS } from '../slots.ts';
-import { Admission, paceOf, type Load, type Pace, type Ticket } from './admission.ts';
+import { Admission, paceOf, type Load, type Pace, type Peaks, type Ticket } from './admission.ts';
 import { MOST_COUNTED_CRON_SLOTS, Scheduler, type Missed, type Slot } from './scheduler.ts';
 
 export interface ShardEvents {
   onRun(run: Run): void;
   onTick(): void;
+  onTrace?(id: string, at: number, step: SlotStep): void;
   /** Resolves once the slot is on record, so that no later process fires it again. */
   claim(claim: Claim): Promise<void>;
 }
@@ -49,11 +50,12 @@ export class Shard {
   readonly #inFlight = new Map<RunControl, Promise<void>>();
   readonly #claiming = new Set<Promise<void>>();
   #commit: string | null = null;
+  #traced: string | null = null;
 
   constructor(surroundings: Surroundings, events: ShardEvents, mostRuns: number) {
     this.#surroundings = surroundings;
     this.#events = events;
-    this.#admission = new Admission(mostRuns);
+    this.#admission = new Admission(surroundings.clock, mostRuns);
     this.#scheduler = new Scheduler(surroundings.clock, {
       onSlot: (id, slot) => this.#onSlot(id, slot),
       onMissed: (id, missed) => this.#onMissed(id, missed),
@@ -72,6 +74,11 @@ export class Shard {
         this.#record(assignment, this.#surroundings.clock.now(), this.#unstartable(error));
       }
     }
+  }
+
+  tune({ mostRuns, traced }: Tuning): void {
+    this.#traced = traced;
+    this.#admission.resize(mostRuns);
   }
 
   trigger(ids: string[]): void {
@@ -102,6 +109,10 @@ export class Shard {
 
   load(): Load {
     return this.#admission.load(this.#surroundings.clock.monotonic());
+  }
+
+  takePeaks(): Peaks {
+    return this.#admission.takePeaks();
   }
 
   /** Starts nothing more, gives running attempts time to finish, and cancels the rest. */
@@ -174,6 +185,7 @@ export class Shard {
   #onSlot(id: string, slot: Slot): void {
     const task = this.#tasks.get(id);
     if (!task) return;
+    this.#trace(task, slot, 'due');
     if ('every' in task.schedule) return this.#offer(task, slot);
     const claim = this.#events.claim({ id, at: slot.at });
     const claiming = waitAtMost(this.#surroundings.clock, CLAIM_WAIT_MS, claim).then(() => {
@@ -206,26 +218,30 @@ export class Shard {
         'overload',
       );
       task.waiting.slot = slot;
+      this.#trace(task, slot, 'waiting');
     } else if (task.running.length < (concurrency === 'parallel' ? MOST_PARALLEL : 1)) this.#admit(task, slot);
     else if (
       slot.isExtra
         ? !task.queued.some(({ isExtra }) => isExtra)
         : concurrency === 'queue' && task.queued.length < MOST_QUEUED
-    )
+    ) {
       task.queued.push(slot);
-    else if (!slot.isExtra) this.#recordNoRun(task, slot.at, 'skipped', 'an earlier run was still going');
+      this.#trace(task, slot, 'queued');
+    } else if (!slot.isExtra) this.#recordNoRun(task, slot.at, 'skipped', 'an earlier run was still going');
   }
 
   #admit(task: OwnedTask, slot: Slot): void {
     const { urgency, pace, runner } = task;
-    const weight = Math.max(1, Math.floor(this.#admission.most / (runner.main.kind.mostAtOnce ?? Infinity)));
+    const [{ mostAtOnce = Infinity }, since] = [runner.main.kind, this.#surroundings.clock.monotonic()];
     const start = (): void => {
       task.waiting = undefined;
+      this.#trace(task, waiting.slot, 'started');
       this.#launch(task, waiting.slot, waiting.ticket);
     };
-    const waiting = { slot, ticket: { urgency, pace, weight, since: this.#surroundings.clock.monotonic(), start } };
+    const waiting = { slot, ticket: { urgency, pace, mostAtOnce, weight: 0, since, start } };
     task.waiting = waiting;
     this.#admission.request(waiting.ticket);
+    if (task.waiting) this.#trace(task, slot, 'waiting');
   }
 
   #launch(task: OwnedTask, { at, period, isExtra }: Slot, ticket: Ticket): void {
@@ -237,7 +253,7 @@ export class Shard {
       task.running = task.running.filter((each) => each !== control);
       if (task.runner !== runner) task.runner.takeOverFrom(runner);
       if (hasVerdict(result.outcome)) task.pace = paceOf(result.outcome, clock.monotonic() - began);
-      this.#events.onRun({ ...occasion, commit, isExtra, ...result });
+      this.#events.onRun({ ...occasion, commit, period, isExtra, ...result });
       this.#admission.release(ticket);
       const next = task.queued.shift();
       if (next) this.#offer(task, next);
@@ -249,6 +265,10 @@ export class Shard {
     task.running.push(control);
     const sabotage = task.drill?.fault === 'stop' ? undefined : this.#sabotageOf(task);
     this.#inFlight.set(control, runner.run(period, control, occasion, sabotage).then(finish, onBug));
+  }
+
+  #trace({ id }: OwnedTask, { at }: Slot, step: SlotStep): void {
+    if (id === this.#traced) this.#events.onTrace?.(id, at, step);
   }
 
   #sabotageOf({ drill }: OwnedTask): Sabotage | undefined {

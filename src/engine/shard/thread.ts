@@ -2,19 +2,21 @@
 import { workerData } from 'node:worker_threads';
 import { NameResolver } from '../../net/name-resolver.ts';
 import { Vault } from '../../secrets/vault.ts';
+import { watchLoop } from '../../threads/meter.ts';
 import { serveParent } from '../../threads/thread.ts';
 import { systemClock } from '../../time/clock.ts';
 import { SECOND } from '../../time/duration.ts';
-import type { Claim } from '../owners.ts';
+import type { Claim, SlotStep } from '../owners.ts';
 import type { Run } from '../run.ts';
-import type { Load } from './admission.ts';
+import type { Load, Peaks } from './admission.ts';
 import { Shard } from './shard.ts';
 
-export type ShardApi = Pick<Shard, 'update' | 'trigger' | 'activity' | 'holdings' | 'drain'>;
+export type ShardApi = Pick<Shard, 'update' | 'tune' | 'trigger' | 'activity' | 'holdings' | 'drain'>;
 
 export interface ShardParent {
   /** Comes about once a second even with no runs, for as long as the scheduler ticks. */
-  report(runs: Run[], load: Load): void;
+  report(runs: Run[], load: Load, peaks: Peaks): void;
+  trace(id: string, at: number, step: SlotStep): void;
   claim(claims: Claim[]): Promise<void>;
   reportBug(stack: string): void;
 }
@@ -39,7 +41,7 @@ function report(): void {
   clearTimeout(batch);
   batch = undefined;
   reportedAt = performance.now();
-  void parent.report.asEvent(runs, shard.load());
+  void parent.report.asEvent(runs, shard.load(), shard.takePeaks());
   runs = [];
 }
 
@@ -67,6 +69,7 @@ const shard: Shard = new Shard(
     onTick() {
       if (performance.now() - reportedAt > SECOND / 2) report();
     },
+    onTrace: (...news) => void parent.trace.asEvent(...news),
     claim,
   },
   mostRuns,
@@ -74,11 +77,14 @@ const shard: Shard = new Shard(
 
 const parent = serveParent<ShardApi, ShardParent>({
   update: (update) => shard.update(update),
+  tune: (tuning) => shard.tune(tuning),
   trigger: (ids) => shard.trigger(ids),
   holdings: () => shard.holdings(),
   activity: (ids) => shard.activity(ids),
   drain: (graceMs) => shard.drain(graceMs).then(report),
 });
+
+watchLoop();
 
 // One odd response must not stop every other task. The run that it belongs to ends at its deadline.
 process.on('uncaughtException', (error) => void parent.reportBug.asEvent(error.stack ?? error.message));

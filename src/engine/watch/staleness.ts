@@ -39,6 +39,7 @@ export class Staleness {
   readonly #untold = new Map<Task, number>();
   /** With when each was last stale, so that one which comes and goes is told of once. */
   readonly #told = new WeakMap<Task, number>();
+  readonly #namedAt = new WeakMap<Task, number>();
   #toldAt = -Infinity;
 
   constructor(roster: Roster, notices: Pick<Notices, 'raise'>) {
@@ -56,7 +57,15 @@ export class Staleness {
     roster.save(task, { ...task.state, health: 'stale' });
     const at = roster.clock.monotonic();
     if (at - (this.#told.get(task) ?? -Infinity) < QUIET_MS) this.#told.set(task, at);
-    else this.#untold.set(task, at);
+    else {
+      this.#untold.set(task, at);
+      this.#namedAt.delete(task);
+    }
+  }
+
+  /** For a task that is stale: when the notice went that told of it, on the wall clock. */
+  namedAt(task: Task): number | undefined {
+    return task.state.health === 'stale' ? this.#namedAt.get(task) : undefined;
   }
 
   /** While a notice explains it. Each task then gets two slots to show that it works again. */
@@ -64,22 +73,28 @@ export class Staleness {
     for (const task of this.#untold.keys()) task.progressAt = this.#roster.clock.now();
   }
 
-  /** A notice that has just gone out delays this one. Whatever is still stale afterwards is told of then. */
-  announce(lastNoticeAt: number): void {
+  /**
+   * A notice that has just gone out delays this one, and so does an overload that people know of, except for P0 and
+   * P1 tasks. Whatever is still stale afterwards is told of then.
+   */
+  announce(lastNoticeAt: number, isOverloadKnown = false): void {
     const { clock } = this.#roster;
     const now = clock.monotonic();
     const quietFor = now - Math.max(this.#toldAt, lastNoticeAt);
     const isStillStale = (task: Task): boolean => task.state.health === 'stale' && targetOf(task) === 'running';
     for (const task of this.#untold.keys()) if (!isStillStale(task)) this.#untold.delete(task);
     const isLate = ({ spec, progressAt }: Task): boolean => staleAt(spec, progressAt) <= clock.now();
+    const hasWaited = ({ spec }: Task): boolean =>
+      urgencyOf(spec) <= 1 ? quietFor >= URGENT_QUIET_MS : quietFor >= QUIET_MS && !isOverloadKnown;
     const isDue = ([task, since]: [Task, number]): boolean =>
-      now - since >= GATHER_MS && quietFor >= (urgencyOf(task.spec) <= 1 ? URGENT_QUIET_MS : QUIET_MS) && isLate(task);
+      now - since >= GATHER_MS && hasWaited(task) && isLate(task);
     if (![...this.#untold].some(isDue)) return;
 
     const stale = [...this.#untold.keys()].filter(isLate).toSorted((a, b) => urgencyOf(a.spec) - urgencyOf(b.spec));
     for (const task of stale) {
       this.#untold.delete(task);
       this.#told.set(task, now);
+      this.#namedAt.set(task, clock.now());
     }
     this.#toldAt = now;
     const ids = stale.map(({ record }) => record.id);

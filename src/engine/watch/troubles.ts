@@ -2,7 +2,7 @@ import type { Notices } from '../../alerts/notices.ts';
 import type { Clock } from '../../time/clock.ts';
 import { MINUTE } from '../../time/duration.ts';
 
-const TOPICS = ['clock', 'overload', 'mismatch', 'missed'] as const;
+const TOPICS = ['clock', 'overload', 'missed'] as const;
 
 export type Topic = (typeof TOPICS)[number];
 
@@ -13,10 +13,10 @@ export class Troubles {
   /** When one was last announced, on the monotonic clock. */
   announcedAt = -Infinity;
   readonly #clock: Clock;
-  readonly #notices: Pick<Notices, 'raise' | 'clear'>;
+  readonly #notices: Pick<Notices, 'raise' | 'clear' | 'keyOf'>;
   readonly #seenAt: Map<Topic, number>;
 
-  constructor(clock: Clock, notices: Pick<Notices, 'raise' | 'clear'>) {
+  constructor(clock: Clock, notices: Pick<Notices, 'raise' | 'clear' | 'keyOf'>) {
     this.#clock = clock;
     this.#notices = notices;
     // An earlier process may have announced any of them.
@@ -25,10 +25,22 @@ export class Troubles {
 
   see(topic: Topic, text: string): void {
     this.#seenAt.set(topic, this.#clock.monotonic());
-    if (this.#notices.raise(topic, text)) this.announcedAt = this.#clock.monotonic();
+    if (this.toldAt(topic) !== undefined) return;
+    this.#notices.raise(topic, text, String(this.#clock.now()));
+    this.announcedAt = this.#clock.monotonic();
+  }
+
+  /** When a trouble that still stands was announced, by this process or an earlier one, on the wall clock. */
+  toldAt(topic: Topic): number | undefined {
+    const key = this.#notices.keyOf(topic);
+    return key === undefined ? undefined : Number(key);
+  }
+
+  isSeenWithin(topic: Topic, ms: number): boolean {
+    return this.#clock.monotonic() - (this.#seenAt.get(topic) ?? -Infinity) < ms;
   }
 
   forgetOld(): void {
-    for (const [topic, at] of this.#seenAt) if (this.#clock.monotonic() - at >= QUIET_MS) this.#notices.clear(topic);
+    for (const topic of TOPICS) if (!this.isSeenWithin(topic, QUIET_MS)) this.#notices.clear(topic);
   }
 }

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { Notices } from '../../alerts/notices.ts';
 import { plural, someOf } from '../../text/words.ts';
 import type { CancelTimer } from '../../time/clock.ts';
-import { formatDuration, SECOND } from '../../time/duration.ts';
+import { formatDuration, MINUTE, SECOND } from '../../time/duration.ts';
 import { CORRECTION_MS, SteadyClock, type Disturbance } from '../../time/steady-clock.ts';
 import type { Alerter } from '../alerting/alerter.ts';
 import type { Drills } from '../drills/drills.ts';
@@ -13,43 +13,56 @@ import type { Owners } from '../owners.ts';
 import type { Roster } from '../roster.ts';
 import type { Run } from '../run.ts';
 import { isDefined, isOwned, type Task } from '../task.ts';
-import { Audit } from './audit.ts';
+import { Audit, type Findings } from './audit.ts';
 import type { Canaries } from './canaries.ts';
 import { Staleness } from './staleness.ts';
-import { Troubles } from './troubles.ts';
+import { Troubles, type Topic } from './troubles.ts';
 
 export interface WatchdogOptions {
   log: Logger;
   roster: Roster;
   owners: Pick<Owners, 'holdings' | 'load'>;
   events: Pick<Events, 'add'>;
-  notices: Pick<Notices, 'raise' | 'clear'>;
+  notices: Pick<Notices, 'raise' | 'clear' | 'keyOf'>;
   canaries: Pick<Canaries, 'settle' | 'isOutage'>;
   heartbeats: Pick<Heartbeats, 'failOverdue' | 'excuse'>;
   alerter: Pick<Alerter, 'tick'>;
   drills: Pick<Drills, 'tick'>;
 }
 
+/** The built-in monitors, as the watchdog knows them. */
+export interface Overseer {
+  onFindings(findings: Findings): void;
+  onLoss(tasks: readonly Task[], text: string): void;
+  /** Whether a monitor's message stands for this notice, which is then not sent. */
+  absorbs(topic: Topic, text: string): boolean;
+  tick(): void;
+  /** When it last told of something that makes tasks stale, on the monotonic clock. */
+  readonly announcedAt: number;
+  readonly isOverloadKnown: boolean;
+}
+
 const SILENT_AFTER_MS = 5 * SECOND;
 const AUDIT_EVERY_TICKS = 15;
 /** A smaller jump or stall is kept as an event, and wakes nobody. */
 const WORTH_A_NOTICE_MS = 3 * SECOND;
+/** Such a stall is one more sign of a busy machine. A longer one is news in itself. */
+const SHORT_STALL_MS = MINUTE;
 const MOST_OWED_RUNS_A_TICK = 200;
 const OVERLOAD_WAIT_MS = SECOND;
 
 /** Looks at every task once a second, on a thread and a timer that no scheduler shares. */
 export class Watchdog {
-  /** The last jump, stall or suspend. */
-  disturbance: { at: number; text: string } | undefined;
-  /** When the clock last jumped forward, on the monotonic one. */
-  jumpedAt = -Infinity;
+  /** The last jump, stall or suspend. Short stalls that follow each other closely share a `since`. */
+  disturbance: { at: number; since: number; text: string } | undefined;
+  overseer: Overseer | undefined;
+  readonly troubles: Troubles;
+  readonly staleness: Staleness;
   readonly #options: WatchdogOptions;
   readonly #steady: SteadyClock;
-  readonly #troubles: Troubles;
   readonly #audit: Audit;
   /** Runs that the engine failed since the last tick. */
   #failed: Run[] = [];
-  readonly #staleness: Staleness;
   #wasOutage = false;
   #ticks = 0;
   #tickedAt: number;
@@ -59,9 +72,9 @@ export class Watchdog {
     const { clock } = options.roster;
     this.#options = options;
     this.#steady = new SteadyClock(clock);
-    this.#troubles = new Troubles(clock, options.notices);
-    this.#staleness = new Staleness(options.roster, options.notices);
-    this.#audit = new Audit(options.roster, options.owners, this.#troubles);
+    this.troubles = new Troubles(clock, options.notices);
+    this.staleness = new Staleness(options.roster, options.notices);
+    this.#audit = new Audit(options.roster, options.owners, (findings) => this.overseer?.onFindings(findings));
     this.#tickedAt = clock.monotonic();
     this.#cancel = clock.after(SECOND, () => this.#tick());
   }
@@ -79,9 +92,9 @@ export class Watchdog {
   /** Their owner is gone. */
   onLoss(tasks: readonly Task[], reason: string): void {
     for (const task of tasks) markFault(this.#options.roster, task, { state: 'unassigned', reason });
-    const text = `Watchbill is starting ${plural(tasks.length, 'task')} again: ${reason}`;
-    this.#options.events.add({ kind: 'engine.restart', text }, 'warn');
-    this.#troubles.see('mismatch', text);
+    const text = `is starting ${plural(tasks.length, 'task')} again: ${reason}`;
+    this.#options.events.add({ kind: 'engine.restart', text: `Watchbill ${text}` }, 'warn');
+    this.overseer?.onLoss(tasks, `it ${text}`);
   }
 
   stop(): void {
@@ -100,11 +113,11 @@ export class Watchdog {
         this.#listen();
         this.#options.alerter.tick();
         this.#options.drills.tick();
-        if (canaries.isOutage) this.#staleness.excuse();
-        else this.#staleness.announce(this.#troubles.announcedAt);
+        this.overseer?.tick();
+        this.#announceStale();
         if (++this.#ticks % AUDIT_EVERY_TICKS === 0) void this.#audit.run();
       }
-      this.#troubles.forgetOld();
+      this.troubles.forgetOld();
       this.#tickedAt = roster.clock.monotonic();
     } catch (error) {
       log.error({ err: error }, 'the watchdog failed');
@@ -127,14 +140,14 @@ export class Watchdog {
       jump === 0
         ? `${slept > 0 ? 'the machine was suspended' : 'the runtime was stalled'} for ${formatDuration(stall)}`
         : `the clock jumped ${jump > 0 ? 'forward' : 'back'} by ${formatDuration(Math.abs(jump))}`;
-    this.disturbance = { at: now, text };
-    if (jump > 0) this.jumpedAt = roster.clock.monotonic();
+    const [last, isShortStall] = [this.disturbance, jump === 0 && slept === 0 && stall < SHORT_STALL_MS];
+    const since = last && isShortStall && now - stall - last.at < SHORT_STALL_MS ? last.since : now;
+    this.disturbance = { at: now, since, text };
     events.add({ kind: `clock.${jump === 0 ? (slept > 0 ? 'suspend' : 'stall') : 'jump'}`, text }, 'warn');
-    if (Math.max(Math.abs(jump), gap) >= WORTH_A_NOTICE_MS)
-      this.#troubles.see(
-        'clock',
-        `Watchbill: ${text}. Slots that passed are recorded as missed, and no burst is fired`,
-      );
+    if (Math.max(Math.abs(jump), gap) < WORTH_A_NOTICE_MS) return;
+    const notice = `Watchbill: ${text}. Slots that passed are recorded as missed, and no burst is fired`;
+    if (isShortStall) this.#see('clock', notice);
+    else this.troubles.see('clock', notice);
   }
 
   #announceFailures(): void {
@@ -143,18 +156,25 @@ export class Watchdog {
     const [overload, stall] = ['overload', 'stall'].map((cause) => failed.find((run) => run.cause === cause));
     if (longestWait >= OVERLOAD_WAIT_MS || overload) {
       const why = overload?.reason ?? `${plural(waiting, 'run')} wait behind ${inFlight} in flight (see --max-runs)`;
-      this.#troubles.see(
-        'overload',
-        `Watchbill is overloaded, so checks are late or skipped, the least urgent first: ${why}`,
-      );
+      this.#see('overload', `Watchbill is overloaded, so checks are late or skipped, the least urgent first: ${why}`);
     }
-    if (stall) this.#troubles.see('clock', `Watchbill fell behind its schedule. For ${stall.task}, ${stall.reason}`);
+    if (stall) this.#see('clock', `Watchbill fell behind its schedule. For ${stall.task}, ${stall.reason}`);
     const lost = failed.filter(({ cause }) => cause === 'lost');
     if (lost[0])
-      this.#troubles.see(
+      this.#see(
         'missed',
         `Watchbill did not run ${someOf(lost.map(({ task }) => task))} on time, and it is too late to catch up: ${lost[0].reason}`,
       );
+  }
+
+  #see(topic: Topic, text: string): void {
+    if (!this.overseer?.absorbs(topic, text)) this.troubles.see(topic, text);
+  }
+
+  #announceStale(): void {
+    if (this.#options.canaries.isOutage) return this.staleness.excuse();
+    const { announcedAt = -Infinity, isOverloadKnown = false } = this.overseer ?? {};
+    this.staleness.announce(Math.max(this.troubles.announcedAt, announcedAt), isOverloadKnown);
   }
 
   /** No job is blamed for a ping that our own network may have lost. */
@@ -184,7 +204,7 @@ export class Watchdog {
       } else if (!isOwned(task)) continue;
       else if (task.fault && now >= task.retryAt) restarted.push(task);
       else if (!pause) {
-        if (task.life.drill?.fault !== 'stop') this.#staleness.check(task, now);
+        if (task.life.drill?.fault !== 'stop') this.staleness.check(task, now);
         if (!task.life.isOwedRun || canaries.isOutage || tried.length >= MOST_OWED_RUNS_A_TICK) continue;
         task.life.isOwedRun = undefined;
         roster.save(task);

@@ -1,11 +1,5 @@
-import { printable } from '../../text/words.ts';
+import { escapeMarkup as escape } from '../../text/words.ts';
 import { fullMessage, type Reporter } from './reporter.ts';
-
-function escape(text: string): string {
-  return printable(text)
-    .replace(/[\uFFFE\uFFFF]|\p{Cs}/gu, '\uFFFD')
-    .replace(/[<>&"]/g, (char) => `&#${char.charCodeAt(0)};`);
-}
 
 /** An error is a failed case, and a warning a passed one with output. Readers refuse a report with no case at all. */
 export const junit: Reporter = ({ findings, prefix }) => {

@@ -5,7 +5,8 @@ import type { Rule } from '../rule.ts';
 export default {
   id: 'security/insecure-tls',
   severity: 'warn',
-  description: 'No probe or channel sets `tls.insecure`, with which an expired or forged certificate passes.',
+  description:
+    'No probe, channel, sink or archive sets `tls.insecure`, with which an expired or forged certificate passes.',
   ...forEachConnection(({ spec, path }) =>
     // The tls probe has its settings beside its host.
     [['tls', 'insecure'], ['insecure']]

@@ -1,5 +1,5 @@
 import { pathText } from '../../schema/problem.ts';
-import { credentialsOfTask, plaintextCredentials, type Credential } from '../credentials.ts';
+import { credentialsOfSettings, credentialsOfTask, type Credential } from '../credentials.ts';
 import type { Objection, Rule } from '../rule.ts';
 
 function objections(credentials: Credential[]): Objection[] {
@@ -12,8 +12,8 @@ export default {
   id: 'security/plaintext-secret',
   severity: 'error',
   description:
-    'No probe or channel has a credential written out. It goes by names (password, token, API key, Authorization, Cookie and the ' +
+    'No probe, channel or sink has a credential written out. It goes by names (password, token, API key, Authorization, Cookie and the ' +
     'like, also in a URL or a body) and by the shapes of well-known tokens, so it cannot catch every one.',
   task: ({ spec }) => objections(credentialsOfTask(spec)),
-  config: ({ settings }) => objections(plaintextCredentials(settings.settings.channels, ['channels'])),
+  config: ({ settings }) => objections(credentialsOfSettings(settings.settings)),
 } satisfies Rule;

@@ -56,7 +56,11 @@ export const dns = {
   problems,
   sample: sample.properties,
   variables: {
-    rcode: { type: 'string', description: 'The response code, such as `NOERROR`, `NXDOMAIN` or `SERVFAIL`.' },
+    rcode: {
+      type: 'string',
+      description: 'The response code, such as `NOERROR`, `NXDOMAIN` or `SERVFAIL`.',
+      stored: () => ({ at: ['rcode'] }),
+    },
     answers: {
       type: 'list<string>',
       description: 'The values of the asked type for the name, through any aliases, sorted: `"192.0.2.1" in answers`.',
@@ -72,6 +76,7 @@ export const dns = {
     timing: timingVariable,
     cert: certVariable,
   },
+  storedComplaints: { unlessRead: ['rcode', 'answers'] },
   load: () => import('./run.ts'),
 } as const satisfies ProbeKind<DnsSpec, DnsSample>;
 

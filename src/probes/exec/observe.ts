@@ -1,6 +1,7 @@
 import { printable, shorten } from '../../text/words.ts';
 import { parseJson } from '../http/body.ts';
 import type { Observation, ProbeContext } from '../probe.ts';
+import { exitComplaints } from './complaints.ts';
 import { parsePluginOutput, somePerf } from './nagios.ts';
 
 export interface Exit {
@@ -10,16 +11,13 @@ export interface Exit {
 }
 
 const LONGEST_SUMMARY = 300;
-/** The plugin cannot tell, and the shell's two for a program that it cannot run. */
-const BROKEN = new Set([3, 126, 127]);
 
 export function observe({ exitCode, stdout, stderr }: Exit, { redact }: Pick<ProbeContext, 'redact'>): Observation {
   const { perf } = parsePluginOutput(stdout);
   // Hidden before it is cut up, since a piece of a secret would not be recognised.
   const [said, complained] = [parsePluginOutput(redact(stdout)).summary, redact(stderr).trim().split('\n').at(-1)];
   const output = shorten(printable((exitCode > 125 ? complained || said : said || complained) ?? ''), LONGEST_SUMMARY);
-  const outcome = exitCode === 1 ? 'warn' : BROKEN.has(exitCode) ? 'error' : 'fail';
-  const reason = `exit code ${exitCode}${output && `: ${output}`}`;
+  const complaints = exitComplaints(exitCode, output);
   let json: unknown;
   return {
     values: {
@@ -35,12 +33,8 @@ export function observe({ exitCode, stdout, stderr }: Exit, { redact }: Pick<Pro
         }
       },
     },
-    // No assertion makes up for a program that did not run.
-    complaints:
-      exitCode === 0
-        ? []
-        : [{ reason, outcome, unlessRead: exitCode === 126 || exitCode === 127 ? undefined : 'exitCode' }],
-    errorClass: outcome === 'error' ? 'persistent' : 'unknown',
+    complaints,
+    errorClass: complaints[0]?.outcome === 'error' ? 'persistent' : 'unknown',
     facts: { exitCode, output: output || undefined, numbers: somePerf(perf, redact) },
   };
 }

@@ -1,3 +1,4 @@
+import type { StoredValue } from '../../assertions/language.ts';
 import { hostField, hostProblems, ipFamilyField, tlsProblems } from '../../net/hosts.ts';
 import { tlsField } from '../../net/options.ts';
 import { count, fields, mapOf, oneOf, text, withDefault, type Infer } from '../../schema/fields.ts';
@@ -85,6 +86,16 @@ export function wireProblems({ authority, metadata = {} }: GrpcSpec, fill = (val
   return found;
 }
 
+/** A run's output is the health, or else starts with the code. `UNKNOWN` alone may be either. */
+function storedAnswer(part: 'code' | 'health'): () => StoredValue {
+  const revive = (output: unknown): string | undefined => {
+    if (output === 'UNKNOWN') return undefined;
+    const health = HEALTHS.find((each) => each === output);
+    return part === 'health' ? (health ?? '') : health ? 'OK' : String(output).split(' ', 1)[0];
+  };
+  return () => ({ at: ['output'], revive });
+}
+
 export const grpc = {
   schema,
   problems: (spec) => [
@@ -97,12 +108,18 @@ export const grpc = {
     health: {
       type: 'string',
       description: '`SERVING`, `NOT_SERVING`, `UNKNOWN` or `SERVICE_UNKNOWN`. Empty when the call failed.',
+      stored: storedAnswer('health'),
     },
-    code: { type: 'string', description: "The call's status code by name, such as `OK` or `UNAVAILABLE`." },
+    code: {
+      type: 'string',
+      description: "The call's status code by name, such as `OK` or `UNAVAILABLE`.",
+      stored: storedAnswer('code'),
+    },
     message: { type: 'string', description: 'The message that came with the code, or else empty.' },
     ip: { ...ipVariable, description: 'The address that was connected to.' },
     timing: { ...timingVariable, description: 'Milliseconds in each phase.' },
     cert: certVariable,
   },
+  storedComplaints: { unlessRead: ['code', 'health'] },
   load: () => import('./run.ts'),
 } as const satisfies ProbeKind<GrpcSpec, GrpcSample>;

@@ -2,6 +2,7 @@ import { anyData, count, duration, fields, flag, text, withDefault, type Infer }
 import type { Problem } from '../../schema/problem.ts';
 import { DAY, parseDuration, SECOND } from '../../time/duration.ts';
 import type { ProbeKind } from '../probe.ts';
+import { storedInteger } from '../stored.ts';
 
 const schema = fields(
   "Waits for a job to ping its URL on the task's schedule. A missing ping, a failure, an exit code other than 0 or a reported exception fails it.",
@@ -31,7 +32,11 @@ export const heartbeat = {
   sample: sample.properties,
   variables: {
     ms: { type: 'double', description: 'How long the job took, in milliseconds: 0 if it sent no start ping.' },
-    exitCode: { type: 'int', description: 'The exit code in the ping: 0 for a plain one, and missing for `/fail`.' },
+    exitCode: {
+      type: 'int',
+      description: 'The exit code in the ping: 0 for a plain one, and missing for `/fail`.',
+      stored: storedInteger('exitCode'),
+    },
     body: { type: 'string', description: 'The body of the ping, as UTF-8.' },
     json: { type: 'dyn', description: 'The body parsed as JSON.' },
     exceptions: {
@@ -40,6 +45,7 @@ export const heartbeat = {
     },
   },
   givesNumbers: true,
+  storedComplaints: { unlessRead: ['exitCode', 'exceptions'] },
   problems: (spec): Problem[] =>
     (['grace', 'maxDuration'] as const).flatMap((field) => {
       const ms = parseDuration(spec[field] ?? '1s');

@@ -3,6 +3,7 @@ import { count, fields, flag, listOf, mapOf, text, type Infer } from '../../sche
 import type { Path, Problem } from '../../schema/problem.ts';
 import { hasSecret } from '../../secrets/references.ts';
 import type { ProbeKind } from '../probe.ts';
+import { storedNumber } from '../stored.ts';
 
 const schema = fields(
   'Reads figures of the machine that the runtime is on: `host: {}` is enough. It fails when a disk has used 99 % of its space, unless an `expect` assertion reads `disk`, or of its inodes, unless one reads `inodes`.',
@@ -40,12 +41,20 @@ const SPACE = {
   available: 'Bytes that programs can still have.',
 };
 
-const figures = <const F extends Record<string, string>>(description: string, named: F) =>
-  ({ type: 'map<string, double>', description, fields: named }) as const;
+type Group = keyof typeof STORED;
+
+const storedIn = (group: Group) => storedNumber(([name]) => STORED[group].includes(String(name)) && `${group}.${name}`);
+
+const figures = <const F extends Record<string, string>>(group: Group, description: string, named: F) =>
+  ({ type: 'map<string, double>', description, fields: named, stored: storedIn(group) }) as const;
 
 const variables = {
-  load: figures('The load average.', { avg1: 'Over 1 minute.', avg5: 'Over 5 minutes.', avg15: 'Over 15 minutes.' }),
-  cpu: figures('Shares of the time of all cores since the previous run, from 0 to 100.', {
+  load: figures('load', 'The load average.', {
+    avg1: 'Over 1 minute.',
+    avg5: 'Over 5 minutes.',
+    avg15: 'Over 15 minutes.',
+  }),
+  cpu: figures('cpu', 'Shares of the time of all cores since the previous run, from 0 to 100.', {
     percent: 'Busy: `user`, `system` and `steal` together.',
     user: 'In programs.',
     system: 'In the kernel, interrupts included.',
@@ -53,22 +62,25 @@ const variables = {
     steal: 'Taken by the hypervisor.',
     cores: 'The number of cores.',
   }),
-  memory: figures('Memory. Caches that the kernel can drop count as available.', SPACE),
-  swap: figures('Swap space. All zero when there is none.', SPACE),
-  disk: figures('The disk with the least room.', { percent: 'The share of its space that is used.' }),
-  inodes: figures('The disk with the fewest inodes to spare.', { percent: 'The share of them that is used.' }),
+  memory: figures('memory', 'Memory. Caches that the kernel can drop count as available.', SPACE),
+  swap: figures('swap', 'Swap space. All zero when there is none.', SPACE),
+  disk: figures('disk', 'The disk with the least room.', { percent: 'The share of its space that is used.' }),
+  inodes: figures('inodes', 'The disk with the fewest inodes to spare.', {
+    percent: 'The share of them that is used.',
+  }),
   disks: {
     type: 'map',
     description:
       'Each disk by its path, as in `disks["/var"].percent`: `percent`, `inodesPercent`, `total`, `used`, `available`, `readOnly` and `mount`, the mount point that holds it.',
+    stored: storedNumber(([path, field]) => field === 'percent' && `disks.${path}.percent`),
   },
-  network: figures('Rates since the previous run. A condition on them is passed over in the first.', {
+  network: figures('network', 'Rates since the previous run. A condition on them is passed over in the first.', {
     received: 'Bytes received a second.',
     sent: 'Bytes sent a second.',
     errors: 'Bad packets a second.',
     drops: 'Dropped packets a second.',
   }),
-  tcp: figures('The number of TCP sockets in each state.', {
+  tcp: figures('tcp', 'The number of TCP sockets in each state.', {
     total: 'In any state but LISTEN.',
     established: 'ESTABLISHED.',
     listening: 'LISTEN.',
@@ -82,7 +94,11 @@ const variables = {
     closing: 'CLOSING.',
     closed: 'CLOSED.',
   }),
-  running: { type: 'bool', description: 'Whether any process matches `process`.' },
+  running: {
+    type: 'bool',
+    description: 'Whether any process matches `process`.',
+    stored: () => ({ at: ['numbers', 'process.count'], revive: (found: unknown) => found !== 0 }),
+  },
   process: {
     type: 'map',
     description: 'The processes that match.',
@@ -94,6 +110,7 @@ const variables = {
       startedAt: 'When it started, as a timestamp.',
       uptime: 'Seconds since then.',
     },
+    stored: storedIn('process'),
   },
 } as const;
 
@@ -115,7 +132,7 @@ const sample = {
     fields('A disk.', {
       ...madeUp('', { ...SPACE, inodesPercent: 'The share of inodes that is used.' }).properties,
       mount: text('The mount point that holds it. The default is its path.'),
-      readOnly: flag('Whether it is mounted read-only.'),
+      readOnly: flag('Whether its file system is read-only.'),
     }),
   ),
   network: madeUp("A host's traffic.", variables.network.fields),
@@ -188,5 +205,6 @@ export const host = {
       ...(disks ?? []).map((path) => `disks.${path}.percent`),
     ],
   }),
+  storedComplaints: { unlessRead: ['running', 'disk', 'inodes'] },
   load: () => import('./run.ts'),
 } as const satisfies ProbeKind<HostSpec, HostSample>;

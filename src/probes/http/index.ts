@@ -1,5 +1,7 @@
 import { certVariable, ipVariable, timingVariable } from '../connection-values.ts';
 import type { ProbeKind } from '../probe.ts';
+import { storedInteger } from '../stored.ts';
+import { statusComplaints } from './complaints.ts';
 import { problems, sample, schema, type HttpSample, type HttpSpec } from './spec.ts';
 
 export const http = {
@@ -7,7 +9,7 @@ export const http = {
   problems,
   sample: sample.properties,
   variables: {
-    status: { type: 'int', description: 'The status code of the final response.' },
+    status: { type: 'int', description: 'The status code of the final response.', stored: storedInteger('status') },
     headers: {
       type: 'map<string, string>',
       description: 'Its headers by lower-case name, as in `headers["content-type"]`. Repeats are joined with commas.',
@@ -20,5 +22,6 @@ export const http = {
     timing: timingVariable,
     cert: certVariable,
   },
+  storedComplaints: { unlessRead: ['status'], from: statusComplaints },
   load: () => import('./request.ts'),
 } as const satisfies ProbeKind<HttpSpec, HttpSample>;

@@ -4,6 +4,7 @@ import type { Scope } from '../../net/scope.ts';
 import { certValue } from '../connection-values.ts';
 import type { Observation } from '../probe.ts';
 import { decodeText, parseJson } from './body.ts';
+import { statusComplaints } from './complaints.ts';
 
 export interface FinalResponse {
   response: HttpResponse;
@@ -18,10 +19,9 @@ export type Connection = Pick<Scope, 'ip' | 'cert' | 'timing'>;
 
 export function observe(final: FinalResponse, connection: Connection): Observation {
   const { status, bytes } = final.response;
-  const isSuccess = status >= 200 && status < 300;
   return {
     values: new HttpValues(final, connection),
-    complaints: isSuccess ? undefined : [{ reason: `status is ${status}, not 2xx`, unlessRead: 'status' }],
+    complaints: statusComplaints(status),
     errorClass: classOfStatus(status),
     facts: { status, bytes, requests: final.requests },
   };

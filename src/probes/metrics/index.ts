@@ -1,6 +1,7 @@
 import { http } from '../http/index.ts';
 import type { HttpSample } from '../http/spec.ts';
 import type { ProbeKind } from '../probe.ts';
+import { storedNumbers } from '../stored.ts';
 import { problems, schema, type MetricsSpec } from './spec.ts';
 
 const { status, headers, body, cert } = http.sample;
@@ -12,7 +13,11 @@ export const metrics = {
   problems,
   sample: { status, headers, body, cert },
   variables: {
-    value: { type: NUMBERS, description: 'The value of each name in `select`, as in `value.queue < 100`.' },
+    value: {
+      type: NUMBERS,
+      description: 'The value of each name in `select`, as in `value.queue < 100`.',
+      stored: storedNumbers,
+    },
     increase: {
       type: NUMBERS,
       description:

@@ -4,6 +4,7 @@ import type { Problem } from '../../schema/problem.ts';
 import { MINUTE, parseDuration } from '../../time/duration.ts';
 import { ipVariable } from '../connection-values.ts';
 import type { ProbeKind } from '../probe.ts';
+import { storedNumber } from '../stored.ts';
 
 /** What every iputils allows a user who is not root. */
 const SHORTEST_INTERVAL_MS = 200;
@@ -37,18 +38,27 @@ export const ping = {
   problems,
   sample: sample.properties,
   variables: {
-    loss: { type: 'double', description: 'The percentage of requests with no reply, from 0 to 100.' },
+    loss: {
+      type: 'double',
+      description: 'The percentage of requests with no reply, from 0 to 100.',
+      stored: storedNumber(() => 'loss'),
+    },
     sent: { type: 'int', description: 'How many requests were sent.' },
     received: { type: 'int', description: 'How many of them were answered.' },
     rtt: {
       type: 'map<string, double>',
       description: 'Round-trip times in milliseconds. Missing when nothing was answered.',
       fields: { min: 'The shortest.', avg: 'The mean.', max: 'The longest.' },
+      stored: storedNumber(([field]) => field === 'avg' && 'rtt'),
     },
     ip: { ...ipVariable, description: 'The address that was pinged.' },
   },
   mostAtOnce: 200,
   fieldsIn: () => ({ numbers: ['loss', 'rtt'] }),
+  storedComplaints: {
+    unlessRead: ['loss'],
+    from: (loss) => (loss === 100 ? [{ reason: 'no reply', unlessRead: 'loss' }] : []),
+  },
   load: () => import('./run.ts'),
 } as const satisfies ProbeKind<PingSpec, PingSample>;
 

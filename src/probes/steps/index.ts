@@ -13,5 +13,6 @@ export const steps = {
     results: spec.map(({ name }) => name),
     numbers: spec.map(({ name }) => durationName(name)),
   }),
+  storedComplaints: { unlessRead: ['status'] },
   load: () => import('./run.ts'),
 } as const satisfies ProbeKind<StepsSpec, StepsSample>;

@@ -12,6 +12,7 @@ import {
 } from '../../schema/fields.ts';
 import { timingVariable } from '../connection-values.ts';
 import { http } from '../http/index.ts';
+import { storedNumber } from '../stored.ts';
 
 export const stepSchema = fields(
   'A step: one request, with the fields of `http`.',
@@ -82,6 +83,7 @@ export const variables = {
   results: {
     type: 'map',
     description: `By the name of each step, its ${RESULT_FIELDS.map((name) => `\`${name}\``).join(', ')}: \`results.login.ms < 500\`.`,
+    stored: storedNumber(([step, field]) => field === 'ms' && durationName(String(step))),
   },
 } as const satisfies Variables;
 
