@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { Argument, Command } from 'commander';
 import { wholeNumber } from '../src/cli/options.ts';
 import { print, table } from '../src/cli/output.ts';
+import { measureDashboard, type DashboardWorkload } from './dashboard.ts';
 import { measureCommands, measurePromtool } from './files.ts';
+import { measureHistory, type HistoryWorkload } from './history.ts';
 import { KINDS } from './kind-targets.ts';
 import { KIND_PERIOD_SECONDS, measureKind } from './kinds.ts';
 import { PERIOD_SECONDS } from './monitor.ts';
@@ -81,6 +83,21 @@ program
       print(table(['', 'Seconds', 'CPU seconds', 'Target', 'Ratio to promtool'], rows));
     }
   });
+
+program
+  .command('history')
+  .description('measure the size of made-up history, the time to read it, and what purging half of it does to checks')
+  .option('--tasks <n>', 'how many tasks', wholeNumber(10, 20_000), 1000)
+  .option('--days <n>', 'how many days', wholeNumber(2, 365), 30)
+  .option('--archive', 'archive what is purged')
+  .action((workload: HistoryWorkload) => measureHistory(directory, workload));
+
+program
+  .command('dashboard')
+  .description('time each view in Chromium, and compare the checks with the board open and closed')
+  .option('--tasks <n>', 'how many checks', wholeNumber(10, 200_000), 10_000)
+  .option('--window <seconds>', 'how long each of the six windows is', wholeNumber(PERIOD_SECONDS, 3600), 20)
+  .action((workload: DashboardWorkload) => measureDashboard(directory, workload));
 
 print(`Node ${process.version}, ${availableParallelism()} ${process.arch} cores`);
 try {

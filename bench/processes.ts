@@ -19,7 +19,7 @@ export function findProgram(...names: string[]): string {
     .find((path) => existsSync(path));
   if (found) return found;
   console.error(
-    `${names[0]} is not installed. On Debian: apt-get install prometheus prometheus-blackbox-exporter nginx-light dnsmasq-base iputils-ping`,
+    `${names[0]} is not installed. On Debian: apt-get install prometheus prometheus-blackbox-exporter nginx-light dnsmasq-base iputils-ping chromium`,
   );
   return process.exit(2);
 }

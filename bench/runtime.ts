@@ -1,9 +1,9 @@
 /** The same checks under each monitor in turn, judged by the target's log. */
 import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PERIOD_SECONDS, type StartMonitor } from './monitor.ts';
+import { PERIOD_SECONDS, type Monitor, type StartMonitor } from './monitor.ts';
 import { cpuMs, percentile, rssMiB, sum, until } from './processes.ts';
-import { startTarget, type Arrival } from './target.ts';
+import { startTarget, type Arrival, type Target } from './target.ts';
 
 export interface Workload {
   tasks: number;
@@ -23,14 +23,7 @@ export async function measureRuntime(
 ): Promise<Figures> {
   mkdirSync(directory);
   const target = await startTarget(directory, isSecure);
-  const paths = Array.from({ length: tasks }, (_, i) => `/check/${i}`);
-  const monitor = await startMonitor(directory, target, paths);
-  await until('every check to run once', 180, async () => {
-    await sleep(2000);
-    return new Set(target.arrivals().map(({ path }) => path)).size === tasks;
-  });
-  // First runs are off their slots, and compilers are still warming up.
-  await sleep(2 * PERIOD_MS);
+  const monitor = await warmUp(directory, startMonitor, target, tasks);
 
   const cpu = (): number => sum(monitor.processes.map(cpuMs));
   const [from, cpuBefore] = [Date.now(), cpu()];
@@ -66,8 +59,20 @@ export async function measureRuntime(
   };
 }
 
+export async function warmUp(directory: string, start: StartMonitor, target: Target, tasks: number): Promise<Monitor> {
+  const paths = Array.from({ length: tasks }, (_, i) => `/check/${i}`);
+  const monitor = await start(directory, target, paths);
+  await until('every check to run once', 180, async () => {
+    await sleep(2000);
+    return new Set(target.arrivals().map(({ path }) => path)).size === tasks;
+  });
+  // First runs are off their slots, and compilers are still warming up.
+  await sleep(2 * PERIOD_MS);
+  return monitor;
+}
+
 /** How far each arrival is from one period after the one before it. */
-function gapsOf(arrivals: Arrival[]): { at: number; path: string; error: number }[] {
+export function gapsOf(arrivals: Arrival[]): { at: number; path: string; error: number }[] {
   const last = new Map<string, number>();
   return arrivals.flatMap(({ at, path }) => {
     const before = last.get(path);
