@@ -46,6 +46,8 @@ export class Credentials {
   readonly #adminToken: string;
   readonly #sessions: Passes;
   readonly #codes: Passes;
+  /** By node of a cluster. */
+  readonly #otherAdminTokens = new Map<string, string>();
   #adminMark: string | undefined;
 
   static async open(adminToken: string, needs: Needs): Promise<Credentials> {
@@ -68,8 +70,14 @@ export class Credentials {
     this.#codes = new Passes(clock);
   }
 
+  /** Each node of a cluster may have an admin token of its own, as it does when none is given. */
+  admitNode(name: string, adminToken: string): void {
+    if (adminToken === this.#adminToken) this.#otherAdminTokens.delete(name);
+    else this.#otherAdminTokens.set(name, adminToken);
+  }
+
   holderOfToken(secret: string): Holder | 'expired' | undefined {
-    if (isSameSecret(secret, this.#adminToken)) return ADMIN;
+    if ([this.#adminToken, ...this.#otherAdminTokens.values()].some((each) => isSameSecret(secret, each))) return ADMIN;
     const token = this.tokens.withDigest(digestOf(secret));
     if (!token) return undefined;
     return this.tokens.isExpired(token) ? 'expired' : { name: token.name, role: token.role, token: token.digest };

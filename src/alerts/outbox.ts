@@ -65,9 +65,15 @@ export class Outbox {
   /** Takes up what an earlier process left, oldest first. Call it before anything else. */
   resume(stored: Pending[], storms: Record<string, Storm> = {}): void {
     [this.#sequence, this.#storms] = [stored.at(-1)?.sequence ?? 0, storms];
-    for (const pending of stored) {
-      if ('message' in pending) this.#laneOf(pending.channel).add(pending);
-      else this.#gathererOf(pending).add(pending);
+    for (const pending of stored) this.#take(pending);
+  }
+
+  /** Takes over what another outbox could not send, oldest first. Messages keep their ids. */
+  adopt(unsent: Pending[]): void {
+    for (const each of unsent) {
+      const pending = { ...each, sequence: ++this.#sequence };
+      this.#options.journal.addDelivery(pending);
+      this.#take(pending);
     }
   }
 
@@ -172,6 +178,11 @@ export class Outbox {
     });
     await waitAtMost(this.#options.clock, graceMs, idle);
     for (const lane of this.#lanes.values()) lane.stop();
+  }
+
+  #take(pending: Pending): void {
+    if ('message' in pending) this.#laneOf(pending.channel).add(pending);
+    else this.#gathererOf(pending).add(pending);
   }
 
   #addressOf(receiver: string, formerChannels: Settings['channels']): Address | undefined {

@@ -1,6 +1,7 @@
 import { Argument, Option, type Command } from 'commander';
 import { MINUTE, SECOND } from '../time/duration.ts';
 import { addAccessOptions } from './access-commands.ts';
+import { addClusterOptions } from './cluster-commands.ts';
 import { handledBy } from './handler.ts';
 import {
   allowExecOption,
@@ -83,6 +84,7 @@ export function defineRuntimeCommands(program: Command): void {
       ]),
     )
     .action(handledBy(() => import('./commands/run.ts')));
+  addClusterOptions(run);
   addAccessOptions(run);
   program
     .command('demo')

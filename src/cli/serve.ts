@@ -1,7 +1,8 @@
 import { defaultDataOf } from '../runtime/choose-source.ts';
 import { readAddress } from '../runtime/data-directory.ts';
 import { createLog } from '../runtime/log.ts';
-import { startRuntime, type RuntimeOptions } from '../runtime/runtime.ts';
+import type { RuntimeOptions } from '../runtime/premises.ts';
+import { startRuntime } from '../runtime/runtime.ts';
 import { realDirectory } from '../source/read-directory.ts';
 import { UsageError } from '../text/errors.ts';
 
@@ -27,12 +28,16 @@ export async function serve(
   const address = readAddress(data);
   if (address) onListening?.(address.url);
 
-  log.info(`stopping on ${await stopped}`);
+  const failure = await Promise.race([
+    stopped.then((signal) => log.info(`stopping on ${signal}`)),
+    ...(runtime.failed ? [runtime.failed] : []),
+  ]);
+  if (failure !== undefined) log.error(`stopping, since ${failure}`);
   const isStored = await runtime.stop();
   if (isStored) log.info('stopped');
   else log.error('stopped, but the last changes could not be stored');
   await endLog();
-  process.exit(isStored ? 0 : 2);
+  process.exit(isStored && failure === undefined ? 0 : 2);
 }
 
 function webUrl(text: string): URL {

@@ -144,3 +144,16 @@ export function degradePolicyOf(task: TaskSpec): Required<NonNullable<TaskSpec['
 export function retentionOf(task: TaskSpec): number {
   return parseDuration(task.retention ?? retention.default);
 }
+
+export function runsProgram({ exec, fallback }: TaskSpec): boolean {
+  return (exec ?? fallback?.exec) !== undefined;
+}
+
+/** All the time that a run's timeouts, retries and fallback can take. */
+export function longestRun(task: TaskSpec, period: number): number {
+  const policy = runPolicyOf(task);
+  const timeout = timeoutFor(policy, period);
+  const withRetries = (policy.retries + 1) * timeout + policy.backoff * 1.1 * (2 ** policy.retries - 1);
+  const onePass = Math.max(timeout, Math.min(withRetries, period / 2));
+  return Math.min(onePass * (task.fallback ? 2 : 1), policy.limits.time);
+}

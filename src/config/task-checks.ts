@@ -4,7 +4,7 @@ import { probes } from '../probes/registry.ts';
 import { isMap, valueAt, type DataMap } from '../schema/data.ts';
 import { pathText, under, type Path, type Problem } from '../schema/problem.ts';
 import { formatSize, MiB, parseSize } from '../text/size.ts';
-import { listed } from '../text/words.ts';
+import { listed, plural } from '../text/words.ts';
 import { cronFault, isTimeZone, zoneHelp } from '../time/cron.ts';
 import { DAY, parseDuration, SECOND } from '../time/duration.ts';
 import { isRealDate } from '../time/range.ts';
@@ -51,6 +51,7 @@ export function valueProblems(task: TaskSpec, written: DataMap, names: Names): P
     ...probeProblems(task),
     ...under(['fallback'], probeProblems(task.fallback ?? {})),
     ...heartbeatProblems(task),
+    ...locationProblems(task),
     ...(task.alert?.activeHours ?? []).flatMap((window, i) => {
       const path = ['alert', 'activeHours', i];
       return under(path, windowProblems(window, valueAt(written, path) ?? {}));
@@ -118,4 +119,15 @@ function heartbeatProblems({ heartbeat, fallback }: TaskSpec): Problem[] {
   if (!fallback || !(heartbeat ?? fallback.heartbeat)) return [];
   const message = `a heartbeat only waits for pings, so it cannot ${heartbeat ? 'have' : 'be'} a fallback`;
   return [{ rule: 'config/value', path: ['fallback'], atKey: true, message }];
+}
+
+/** A heartbeat runs nowhere, and may have inherited these. */
+function locationProblems({ locations = [], quorum = 0, heartbeat }: TaskSpec): Problem[] {
+  if (heartbeat) return [];
+  const twice = locations.findIndex((name, i) => locations.indexOf(name) !== i);
+  if (twice >= 0)
+    return [{ rule: 'config/value', path: ['locations', twice], message: `locations has ${locations[twice]} twice` }];
+  if (quorum <= Math.max(1, locations.length)) return [];
+  const message = `quorum is ${quorum}, but the task has ${plural(locations.length, 'location')}, so it could never be down`;
+  return [{ rule: 'config/value', path: ['quorum'], message }];
 }

@@ -18,6 +18,7 @@ import {
   withDefault,
   type Infer,
 } from '../schema/fields.ts';
+import { NAME_PATTERN, NAME_RULE } from '../text/names.ts';
 import { testsField } from './tests-schema.ts';
 import { windowFields } from './window-schema.ts';
 
@@ -80,6 +81,15 @@ export const taskSchema = fields(
     ),
     enabled: withDefault(flag('Whether it runs.'), true),
     expires: day('The day at whose start (UTC) it is soft-deleted, and its owner told.'),
+
+    locations: {
+      ...listOf(
+        "The groups of a cluster's workers that it runs from, once in each. The default is once, from any worker.",
+        matching(undefined, NAME_PATTERN, NAME_RULE),
+      ),
+      minItems: 1,
+    },
+    quorum: count('How many `locations` must find it failing for it to be down. The default is a majority.', 1, 100),
 
     ...probes.fields,
     expect: listOf('CEL conditions that must all hold, or the task is down.', text()),

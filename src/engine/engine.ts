@@ -47,8 +47,9 @@ export class Engine {
     });
   }
 
-  start(): void {
-    this.recorder.recordCutOff(this.roster.tasks().filter(isOwned));
+  /** In a cluster, owners outlive the engine that came before this one. */
+  start({ areOwnersNew = true } = {}): void {
+    if (areOwnersNew) this.recorder.recordCutOff(this.roster.tasks().filter(isOwned));
     this.heartbeats.excuse();
     this.roster.start();
   }

@@ -19,6 +19,8 @@ export type NewEvent = Pick<EngineEvent, 'kind' | 'text'> & {
   actor?: string | undefined;
   /** What it adds to the count of its kind, if not one. */
   count?: number;
+  /** When it happened, if not now. */
+  at?: number;
 };
 
 /** Whatever changes, apart from single runs, goes through here to be logged, counted and kept. */
@@ -38,11 +40,14 @@ export class Events {
   }
 
   /** `fields` go to the log alone. */
-  add({ kind, task, actor, text: raw, count = 1 }: NewEvent, level: Level, fields?: object): void {
+  add(
+    { kind, task, actor, text: raw, count = 1, at = this.#clock.now() }: NewEvent,
+    level: Level,
+    fields?: object,
+  ): void {
     const text = printable(raw);
     this.counts[kind] = (this.counts[kind] ?? 0) + count;
-    const [sequence, at] = [++this.#sequence, this.#clock.now()];
-    this.#journal.addEvent({ sequence, at, kind, text, task: task ?? null, actor: actor ?? null });
+    this.#journal.addEvent({ sequence: ++this.#sequence, at, kind, text, task: task ?? null, actor: actor ?? null });
     this.#log[level]({ event: kind, task, actor, ...fields }, actor === undefined ? text : `${text} (by ${actor})`);
   }
 }

@@ -3,7 +3,7 @@ import type { Sabotage } from './drills/sabotage.ts';
 import type { Load, Pace } from './shard/admission.ts';
 import type { Start } from './shard/scheduler.ts';
 
-/** The name of the one worker. */
+/** The name of a runtime that is alone, unless it is given one. */
 export const WORKER = 'local';
 
 export interface Assignment extends Start {
@@ -42,6 +42,11 @@ export interface Activity {
   /** For a place under the cap on runs in flight. */
   isWaiting: boolean;
   nextRunAt: number | null;
+}
+
+/** A task that an owner has let go of between two runs. */
+export interface Handover extends Pick<Start, 'nextSlot'> {
+  id: string;
 }
 
 /** A cron slot that is about to run. */

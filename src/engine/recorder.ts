@@ -48,6 +48,15 @@ export class Recorder {
     for (const observe of this.observers) observe(run, task, before);
   }
 
+  /** For a run that has had its effect elsewhere, or comes too late to have any. */
+  keep(run: Run): void {
+    this.#journal.addRun(run);
+    const task = this.#roster.task(run.task);
+    if (!task || task.execution !== run.basis) return;
+    if (run.scheduledAt > (task.lastRun?.scheduledAt ?? 0)) task.lastRun = run;
+    if (isPass(run.outcome)) task.lastSuccessAt = Math.max(task.lastSuccessAt ?? 0, run.startedAt);
+  }
+
   #record(run: Run, own: Task | undefined): void {
     const roster = this.#roster;
     if (own && inMaintenance(own.spec, roster.settings, run.startedAt))
@@ -61,7 +70,7 @@ export class Recorder {
       roster.save(own);
     }
     if (!task) return;
-    const isCurrent = task.execution === (heir?.to ?? run.execution);
+    const isCurrent = task.execution === (heir?.to ?? run.basis ?? run.execution);
     if (!isCurrent || !hasVerdict(run.outcome)) this.#onNoVerdict(task, run);
     if (!isCurrent) return;
     task.lastRun = run;

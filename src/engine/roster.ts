@@ -23,6 +23,7 @@ import {
   isOwned,
   newLife,
   orderKeyOf,
+  storedStateOf,
   targetOf,
   type StoredTask,
   type Task,
@@ -165,7 +166,7 @@ export class Roster {
   /** Stores its state and its life. */
   save(task: Task, state: TaskState = task.state): void {
     task.state = state;
-    this.#options.journal.putState(task.record.id, { ...state, life: task.life, lastSuccessAt: task.lastSuccessAt });
+    this.#options.journal.putState(task.record.id, storedStateOf(task));
   }
 
   /** The task alone. The alerter adds what surrounds it. */
@@ -260,7 +261,7 @@ export class Roster {
   }
 }
 
-function assignmentOf({ record, spec, execution, state, life, lastRun }: Task, mode: StartMode): Assignment {
+export function assignmentOf({ record, spec, execution, state, life, lastRun }: Task, mode: StartMode): Assignment {
   const hasCurrentRun =
     lastRun && lastRun.attempts > 0 && lastRun.outcome !== 'cancelled' && lastRun.startedAt >= record.changedAt;
   const lastOwnSlot = spec.cron === undefined ? (lastRun?.scheduledAt ?? 0) : 0;

@@ -24,6 +24,8 @@ export type RunDetails = Observation['facts'] & {
   drill?: true;
   /** How many slots a `missed` run stands for. Its own is the last of them. */
   slots?: number;
+  /** What each location found, where several vote. */
+  locations?: Record<string, { outcome: Outcome; ms: number; reason: string | null; worker: string }>;
   /** The attempts before the last. */
   retried?: { outcome: Outcome; ms: number; reason: string | null }[];
 };
@@ -63,6 +65,8 @@ export interface Run extends RunResult {
   task: string;
   /** Random for each start of the task, and the last part of the run's id. */
   execution: string;
+  /** In a cluster, where each start on a worker has an `execution` of its own: that of the engine. Not stored. */
+  basis?: string | undefined;
   scheduledAt: number;
   commit: string | null;
   /** How long after `scheduledAt` its verdict stands, if no later run reaches one. Undefined for a slot that did not run. */

@@ -94,6 +94,10 @@ export function newLife(now: number): Life {
   return { errors: 0, strikes: 0, scheduledSince: now };
 }
 
+export function storedStateOf({ state, life, lastSuccessAt }: Task): StoredState {
+  return { ...state, life, lastSuccessAt };
+}
+
 export function isLive({ record }: Task): boolean {
   return record.deletedAt === null;
 }

@@ -12,26 +12,32 @@ import type { Given } from './given.ts';
 import { kindOf } from './kinds.ts';
 import type { MonitorName } from './schema.ts';
 
-/** One monitor of one task, or with no task of the worker. */
+/** One monitor of one task, of one of a cluster's workers, or with neither of the runtime as a whole. */
 export interface Post {
   name: MonitorName;
   task?: Task | undefined;
+  worker?: string | undefined;
 }
 
 export type Ending = Extract<Resolution, 'recovered' | 'removed' | 'expired' | 'disabled'>;
 
-const THE_WORKER = { id: `worker:${WORKER}`, name: 'Watchbill' };
+function runtimeOf({ worker }: Post) {
+  return {
+    id: `worker:${worker ?? WORKER}`,
+    name: worker === undefined ? 'Watchbill' : `Watchbill's worker ${worker}`,
+  };
+}
 
 /** The colon keeps it apart from every task's own. */
-export function keyOf({ name, task }: Post): string {
-  return `${task ? orderKeyOf(task) : THE_WORKER.id}:${name}`;
+export function keyOf(post: Post): string {
+  return `${post.task ? orderKeyOf(post.task) : runtimeOf(post).id}:${post.name}`;
 }
 
 /** Words the monitors' alerts, and hands them to the outbox. */
 export class Announcer {
-  readonly #given: Pick<Given, 'clock' | 'engine' | 'events' | 'outbox'>;
+  readonly #given: Pick<Given, 'clock' | 'engine' | 'events' | 'outbox' | 'worker'>;
 
-  constructor(given: Pick<Given, 'clock' | 'engine' | 'events' | 'outbox'>) {
+  constructor(given: Pick<Given, 'clock' | 'engine' | 'events' | 'outbox' | 'worker'>) {
     this.#given = given;
   }
 
@@ -47,7 +53,7 @@ export class Announcer {
     const { ended, sumsUp } = kindOf(post.name, post.task !== undefined);
     const reason = {
       recovered: `${ended}, after ${lasting(now - alert.since)}${sumsUp ? `: ${alert.reason}` : ''}`,
-      removed: `was removed from the config ${whileFiring}`,
+      removed: `was removed from the ${post.task ? 'config' : 'cluster'} ${whileFiring}`,
       expired: `expired ${whileFiring}`,
       disabled: `had its ${post.name} monitor switched off while that was firing`,
     }[resolution];
@@ -57,9 +63,10 @@ export class Announcer {
     this.#send(post, resolved, receivers, receivers, alert.incidents);
   }
 
-  noteHold({ name, task }: Post, { reason, held }: OpenAlert): void {
+  noteHold(post: Post, { reason, held }: OpenAlert): void {
+    const { name, task } = post;
     if (!held) return;
-    const text = `the ${name} monitor of ${task?.record.id ?? THE_WORKER.name} is held back, since ${held.why}: ${reason}`;
+    const text = `the ${name} monitor of ${task?.record.id ?? runtimeOf(post).name} is held back, since ${held.why}: ${reason}`;
     this.#given.events.add({ kind: `alert.held.${held.by}`, task: task?.record.id, text }, 'debug');
   }
 
@@ -74,9 +81,10 @@ export class Announcer {
     return { ...described, status: 'firing', summary };
   }
 
-  #describe({ name, task }: Post, alert: OpenAlert) {
-    const about = { task: task?.spec ?? THE_WORKER, commit: this.#given.engine.roster.commit };
-    return { ...describe(alert, about), monitor: name, ...(!task && { worker: WORKER }) };
+  #describe(post: Post, alert: OpenAlert) {
+    const { name, task, worker = this.#given.worker } = post;
+    const about = { task: task?.spec ?? runtimeOf(post), commit: this.#given.engine.roster.commit };
+    return { ...describe(alert, about), monitor: name, ...(!task && { worker }) };
   }
 
   #send(post: Post, alert: Alert, receivers: string[], known: string[], incidents: OpenAlert['incidents']): void {

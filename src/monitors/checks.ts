@@ -6,7 +6,7 @@ import { valueAt, type DataMap } from '../schema/data.ts';
 import { pathText, under, type Path, type Problem } from '../schema/problem.ts';
 import { DAY, parseDuration } from '../time/duration.ts';
 import type { Override, Overrides } from './rules.ts';
-import { TASK_MONITORS, WORKER_ONLY, type MonitorName } from './schema.ts';
+import { isTimed, TASK_MONITORS, WORKER_ONLY, type MonitorName } from './schema.ts';
 
 const ALL = [...TASK_MONITORS, ...WORKER_ONLY];
 
@@ -33,7 +33,7 @@ export function monitorReceiverProblems(monitors: Overrides | undefined, names: 
 
 export function taskMonitorProblems({ monitors }: TaskSpec, written: DataMap, names: Names): Problem[] {
   if (!monitors) return [];
-  const { heap: _heap, disk: _disk, restart: _restart, job: _job, ...sound } = monitors;
+  const sound: Overrides = Object.fromEntries(TASK_MONITORS.map((name) => [name, monitors[name]]));
   return [
     ...WORKER_ONLY.filter((name) => name in monitors).map((name) => ({
       rule: 'config/value',
@@ -54,7 +54,7 @@ function rangeProblems(name: MonitorName, override: Override, path: Path): Probl
     return isFine ? [] : [{ rule: 'config/value', path: [...path, field], message }];
   };
   const text = typeof threshold === 'string' ? threshold : undefined;
-  const delay = name === 'delay' && text !== undefined ? parseDuration(text) : 1;
+  const delay = isTimed(name) && text !== undefined ? parseDuration(text) : 1;
   const share = text?.endsWith('%') ? parseFloat(text) : 1;
   return [
     ...unless(delay >= 1 && delay <= DAY, 'threshold', 'from 1ms to 1d'),

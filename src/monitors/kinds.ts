@@ -37,6 +37,14 @@ const WORKER_KINDS: Record<MonitorName, Kind> = {
   heap: { severity: 'critical', firing: 'is short of memory', ended: 'has enough memory again' },
   disk: { severity: 'critical', firing: 'is short of disk space', ended: 'has enough disk space again' },
   job: { severity: 'critical', firing: 'has a job that does not work', ended: 'has all its jobs working again' },
+  lost: { severity: 'critical', firing: 'is lost', ended: 'is back' },
+  skew: {
+    severity: 'critical',
+    firing: 'disagrees with the rest of the cluster',
+    ended: 'agrees with the cluster again',
+  },
+  unassigned: { severity: 'critical', firing: 'has tasks with no worker', ended: 'has a worker for every task again' },
+  rebalance: { severity: 'critical', firing: 'is stuck in a rebalance', ended: 'has ended its rebalance' },
   latency: {
     severity: 'warning',
     firing: 'is slower than usual',

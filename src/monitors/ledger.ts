@@ -14,8 +14,10 @@ import { afterFinding, review, type Situation } from './decide.ts';
 import type { Given } from './given.ts';
 import { kindOf } from './kinds.ts';
 import { Rules, type Rule } from './rules.ts';
-import { TASK_MONITORS, WORKER_MONITORS, type MonitorName } from './schema.ts';
+import { CLUSTER_MONITORS, MEMBER_MONITORS, TASK_MONITORS, WORKER_MONITORS, type MonitorName } from './schema.ts';
 import type { MonitorState, MonitorStates } from './state.ts';
+
+const RUNTIME_MONITORS = [...WORKER_MONITORS, ...CLUSTER_MONITORS];
 
 /** Keeps the state of every monitor, and acts on the decisions about it. A message is stored with its change of state. */
 export class Ledger implements Follower {
@@ -23,6 +25,7 @@ export class Ledger implements Follower {
   readonly #announcer: Announcer;
   readonly #refresher: Refresher;
   readonly #worker: MonitorStates;
+  readonly #members: Map<string, MonitorStates>;
   #rules: Rules;
   #causes: Causes | undefined;
   /** The tasks that have any state, as of a version of the roster. */
@@ -33,6 +36,7 @@ export class Ledger implements Follower {
     this.#announcer = new Announcer(given);
     this.#refresher = new Refresher(given.engine.roster, given.outbox);
     this.#worker = { ...given.facts.monitors };
+    this.#members = new Map(Object.entries(given.facts.workerMonitors ?? {}));
     this.#rules = new Rules(given.engine.roster.settings);
   }
 
@@ -53,8 +57,13 @@ export class Ledger implements Follower {
     return rule.enabled && (!task || (isActive(task) && task.spec.alert?.enabled !== false)) ? rule : undefined;
   }
 
-  stateOf({ name, task }: Post): MonitorState | undefined {
-    return (task ? task.state.memory?.monitors : this.#worker)?.[name];
+  /** Of the runtime as a whole. */
+  get worker(): string {
+    return this.#given.worker;
+  }
+
+  stateOf(post: Post): MonitorState | undefined {
+    return this.#statesOf(post)?.[post.name];
   }
 
   receiversOf({ name, task }: Post): string[] {
@@ -64,8 +73,10 @@ export class Ledger implements Follower {
 
   /** Those that have any state. The worker's come first, since they can stand for the tasks'. */
   *posts(): Generator<[Post, MonitorState]> {
+    for (const [worker, states] of this.#members)
+      for (const name of MEMBER_MONITORS) if (states[name]) yield [{ name, worker }, states[name]];
     for (const task of [undefined, ...this.#statefulTasks()])
-      for (const name of task ? TASK_MONITORS : WORKER_MONITORS) {
+      for (const name of task ? TASK_MONITORS : RUNTIME_MONITORS) {
         const state = this.stateOf({ name, task });
         if (state) yield [{ name, task }, state];
       }
@@ -131,6 +142,15 @@ export class Ledger implements Follower {
       for (const name of TASK_MONITORS) this.#drop({ name, task }, resolution);
   }
 
+  /** It has been taken out of the cluster. */
+  forgetWorker(worker: string): void {
+    for (const name of MEMBER_MONITORS) this.#drop({ name, worker }, 'removed');
+  }
+
+  #statesOf({ task, worker }: Post): MonitorStates | undefined {
+    return task ? task.state.memory?.monitors : worker === undefined ? this.#worker : this.#members.get(worker);
+  }
+
   #review(post: Post, state: MonitorState, situation: Situation): void {
     const heldBy = this.stateOf(post)?.alert?.held?.by;
     const { state: next, tell, isOver } = review(state, situation);
@@ -171,13 +191,18 @@ export class Ledger implements Follower {
   }
 
   #put(post: Post, state: MonitorState | undefined, mustStore = false): void {
-    const [{ name, task }, before] = [post, this.stateOf(post)];
+    const [{ name, task, worker }, before] = [post, this.stateOf(post)];
     if (state === before) return;
-    const states = task ? (task.state.memory?.monitors ?? {}) : this.#worker;
+    const states = this.#statesOf(post) ?? {};
     if (state) states[name] = state;
     else delete states[name];
     if (!mustStore && isAlike(before, state)) return;
     const { journal, engine } = this.#given;
+    if (worker !== undefined) {
+      if (Object.keys(states).length > 0) this.#members.set(worker, states);
+      else this.#members.delete(worker);
+      return journal.putFacts({ workerMonitors: Object.fromEntries(this.#members) });
+    }
     if (!task) {
       this.#causes = undefined;
       return journal.putFacts({ monitors: this.#worker });

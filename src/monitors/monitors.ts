@@ -32,6 +32,8 @@ const SAME_TROUBLE_WITHIN_MS = 30 * SECOND;
 /** The built-in monitors. They hear of every run, and the watchdog's tick drives the rest. */
 export class Monitors implements Overseer {
   readonly ledger: Ledger;
+  /** In a cluster: whether tasks are between workers, which has monitors of its own. */
+  areTasksMoving: (() => boolean) | undefined;
   readonly #given: Given;
   readonly #vitals: () => Vitals | undefined;
   readonly #delay: DelayWatch;
@@ -112,6 +114,15 @@ export class Monitors implements Overseer {
     this.#ownership.onLoss(tasks, text);
   }
 
+  /** Two workers of a cluster have run these. `words` follow their ids. */
+  onConflicts(ids: string[], words: string): void {
+    this.#ownership.report('conflict', ids, words);
+  }
+
+  onVitals(worker: string, vitals: Vitals | undefined): void {
+    this.#resources.see(vitals, worker);
+  }
+
   absorbs(topic: Topic, text: string): boolean {
     const { clock } = this.#given;
     // It is asked before the tick, and a cause may have lapsed since the last.
@@ -130,7 +141,8 @@ export class Monitors implements Overseer {
     const now = clock.monotonic();
     // The tasks of a silent thread go stale before it is known to hang.
     if (!pool.isTicking && now - this.#threadsTickedAt < HANG_SHOWS_WITHIN_MS) return now;
-    const ages = (['mismatch', 'delay'] as const).map((name) => {
+    if (this.areTasksMoving?.()) return now;
+    const ages = (['mismatch', 'delay', 'unassigned'] as const).map((name) => {
       const { alert, sentAt = Infinity } = this.ledger.stateOf({ name }) ?? {};
       return sentAt <= clock.now() && this.#reachesEngine(alert?.told) ? clock.now() - sentAt : Infinity;
     });

@@ -34,7 +34,7 @@ export class OwnershipWatch {
   }
 
   tick(): void {
-    this.#report('conflict', [...this.#runTwice], 'ran twice for one slot');
+    this.report('conflict', [...this.#runTwice], 'ran twice for one slot');
     this.#runTwice.clear();
   }
 
@@ -46,12 +46,12 @@ export class OwnershipWatch {
       const namedAt = task && watchdog.staleness.namedAt(task);
       return namedAt !== undefined && !this.#ledger.causes.isForgotten(namedAt) && this.#tellsOnlyEngine(task);
     };
-    this.#report(
+    this.report(
       'mismatch',
       mismatched.filter((id) => !isTold(id)),
       'left the target state, which is being mended',
     );
-    this.#report('conflict', heldTwice, 'had two owners, which is being mended');
+    this.report('conflict', heldTwice, 'had two owners, which is being mended');
   }
 
   onLoss(tasks: readonly Task[], text: string): void {
@@ -71,7 +71,7 @@ export class OwnershipWatch {
     return ofWorker.enabled && told.length > 0 && named.every((receiver) => told.includes(receiver));
   }
 
-  #report(name: Name, ids: string[], words: string): void {
+  report(name: Name, ids: string[], words: string): void {
     const [ledger, { roster }] = [this.#ledger, this.#given.engine];
     const counted = ids.filter((id) => this.#countsForWorker(name, roster.task(id)));
     if (counted.length > 0) ledger.report({ name }, `${plural(counted.length, 'task')} ${words}: ${someOf(counted)}`);

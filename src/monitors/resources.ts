@@ -3,10 +3,10 @@ import type { Vitals } from '../telemetry/vitals.ts';
 import { MiB, parseSize } from '../text/size.ts';
 import { plural } from '../text/words.ts';
 import { formatDuration, MINUTE } from '../time/duration.ts';
+import type { Post } from './announcer.ts';
 import type { Given } from './given.ts';
 import type { Ledger } from './ledger.ts';
-
-type Name = 'heap' | 'disk' | 'job';
+import { Patience } from './patience.ts';
 
 const AUTO_DISK = { share: 0.05, most: parseSize('5GiB') };
 /** An alert ends only once the value is this far on the good side of its threshold. */
@@ -18,38 +18,42 @@ const STUCK_MS = 10 * MINUTE;
 export class ResourceWatch {
   readonly #given: Pick<Given, 'clock' | 'jobs'>;
   readonly #ledger: Ledger;
-  /** On the monotonic clock. */
-  readonly #wrongSince = new Map<Name, number>();
+  readonly #patience: Patience;
   #reportedJobs = '';
 
   constructor(given: Pick<Given, 'clock' | 'jobs'>, ledger: Ledger) {
     this.#given = given;
     this.#ledger = ledger;
+    this.#patience = new Patience(given.clock, ledger);
   }
 
-  /** What cannot be read changes nothing. */
   tick(vitals: Vitals | undefined): void {
-    if (vitals) this.#heap(vitals.heap);
-    if (vitals?.disk) this.#disk(vitals.disk);
+    this.see(vitals);
     this.#jobs();
   }
 
-  #heap({ thread, used, limit }: Vitals['heap']): void {
-    const [percent, { threshold }] = [(100 * used) / limit, this.#ledger.rules.of('heap')];
-    const reason = `the heap of its ${thread} thread is ${Math.round(percent)}% full, at ${inMiB(used)} of ${inMiB(limit)}`;
-    if (this.#lasts('heap', percent > threshold)) this.#ledger.report({ name: 'heap' }, reason);
-    else this.#ledger[percent > threshold * HEAP_WELL_BELOW ? 'prolong' : 'clear']({ name: 'heap' });
+  /** What cannot be read changes nothing. `worker` is one of a cluster's. */
+  see(vitals: Vitals | undefined, worker?: string): void {
+    if (vitals) this.#heap(vitals.heap, { name: 'heap', worker });
+    if (vitals?.disk) this.#disk(vitals.disk, { name: 'disk', worker });
   }
 
-  #disk({ path, free, size }: NonNullable<Vitals['disk']>): void {
+  #heap({ thread, used, limit }: Vitals['heap'], post: Post): void {
+    const [percent, { threshold }] = [(100 * used) / limit, this.#ledger.rules.of('heap')];
+    const reason = `the heap of its ${thread} thread is ${Math.round(percent)}% full, at ${inMiB(used)} of ${inMiB(limit)}`;
+    if (this.#patience.lasts(post, percent > threshold)) this.#ledger.report(post, reason);
+    else this.#ledger[percent > threshold * HEAP_WELL_BELOW ? 'prolong' : 'clear'](post);
+  }
+
+  #disk({ path, free, size }: NonNullable<Vitals['disk']>, post: Post): void {
     const least = leastFree(String(this.#ledger.rules.of('disk').written.threshold), size);
     const reason = `${path} has ${inMiB(free)} free of ${inMiB(size)}, which is under ${inMiB(least)}`;
     // Some file systems give no size, and so nothing to judge by.
-    if (this.#lasts('disk', size > 0 && free < least)) this.#ledger.report({ name: 'disk' }, reason);
+    if (this.#patience.lasts(post, size > 0 && free < least)) this.#ledger.report(post, reason);
     else
-      this.#ledger[size > 0 && free < Math.min(least * DISK_WELL_ABOVE, (least + size) / 2) ? 'prolong' : 'clear']({
-        name: 'disk',
-      });
+      this.#ledger[size > 0 && free < Math.min(least * DISK_WELL_ABOVE, (least + size) / 2) ? 'prolong' : 'clear'](
+        post,
+      );
   }
 
   #jobs(): void {
@@ -57,7 +61,7 @@ export class ResourceWatch {
     const { threshold } = ledger.rules.of('job');
     const { jobs: known = [], alert, hasNews } = ledger.stateOf(post) ?? {};
     const broken = all.filter(({ failures, stuckFor }) => failures > threshold || stuckFor >= STUCK_MS);
-    if (!this.#lasts('job', broken.length > 0)) {
+    if (!this.#patience.lasts(post, broken.length > 0)) {
       this.#reportedJobs = '';
       // Their records begin again with each process, so only a round that works says that one is mended.
       const isMended = ({ name, failures, lastSuccessAt }: JobStatus): boolean =>
@@ -76,18 +80,6 @@ export class ResourceWatch {
       jobs: added.length > 0 ? [...known, ...added.map(({ name }) => name)] : known,
       hasNews: hasNews || (isOtherCause && alert?.toldAs !== undefined),
     });
-  }
-
-  /** Whether it is wrong now, and has been for as long as its rule asks. An open alert does not wait again. */
-  #lasts(name: Name, isWrong: boolean): boolean {
-    if (!isWrong) {
-      this.#wrongSince.delete(name);
-      return false;
-    }
-    const now = this.#given.clock.monotonic();
-    const since = this.#wrongSince.get(name) ?? now;
-    this.#wrongSince.set(name, since);
-    return now - since >= this.#ledger.rules.of(name).for || this.#ledger.stateOf({ name })?.alert !== undefined;
   }
 }
 

@@ -5,7 +5,7 @@ import { valueAt } from '../schema/data.ts';
 import type { Schema } from '../schema/fields.ts';
 import { parseDuration } from '../time/duration.ts';
 import type { Window } from '../time/windows.ts';
-import { monitorsField, type MonitorName } from './schema.ts';
+import { isTimed, monitorsField, type MonitorName } from './schema.ts';
 
 /** A monitor's fields as they are written. */
 export interface Override {
@@ -71,7 +71,7 @@ function ruleOf(name: MonitorName, settings: Settings, task: TaskOverrides): Rul
   const { enabled = true, threshold = 0, notify = [], activeHours = [], minRuns = 0, minMs = 0 } = written;
   return {
     enabled,
-    threshold: name === 'delay' ? parseDuration(String(threshold)) : parseFloat(String(threshold)),
+    threshold: isTimed(name) ? parseDuration(String(threshold)) : parseFloat(String(threshold)),
     for: parseDuration(written.for ?? '0s'),
     interval: parseDuration(written.interval ?? '0s'),
     notify,

@@ -4,7 +4,10 @@ import type { Schema } from '../schema/fields.ts';
 import { SIZE_PATTERN } from '../text/size.ts';
 
 export const TASK_MONITORS = ['mismatch', 'conflict', 'delay', 'exception', 'latency'] as const;
-export const WORKER_ONLY = ['heap', 'disk', 'restart', 'job'] as const;
+export const CLUSTER_MONITORS = ['lost', 'skew', 'unassigned', 'rebalance'] as const;
+export const WORKER_ONLY = ['heap', 'disk', 'restart', 'job', ...CLUSTER_MONITORS] as const;
+/** In a cluster each worker has its own of these. The others are the whole cluster's. */
+export const MEMBER_MONITORS = ['heap', 'disk', 'lost', 'skew'] as const;
 /** Each comes after those that can stand for it. */
 export const WORKER_MONITORS = [
   'heap',
@@ -17,7 +20,7 @@ export const WORKER_MONITORS = [
   'job',
 ] as const;
 
-export type MonitorName = (typeof TASK_MONITORS | typeof WORKER_MONITORS)[number];
+export type MonitorName = (typeof TASK_MONITORS | typeof WORKER_ONLY)[number];
 
 const SHARE_PATTERN = '^(100|\\d\\d?(\\.\\d{1,3})?) ?%$';
 
@@ -91,6 +94,14 @@ function monitorsWith(usually: Defaulting) {
         for: lasting('2m'),
         ...shared,
       }),
+      lost: fields("A cluster's worker has let its lease run out. It takes the place of `restart`.", shared),
+      skew: fields("A worker's clock, time-zone data or config source disagrees with the rest of its cluster.", {
+        threshold: usually(duration('How far its clock may be from theirs.'), '1s'),
+        for: lasting('10s'),
+        ...shared,
+      }),
+      unassigned: fields('A task, or one of its locations, has no worker.', { for: lasting('30s'), ...shared }),
+      rebalance: fields('A rebalance of a cluster has not ended.', { for: lasting('1m'), ...shared }),
     },
   };
 }
@@ -112,4 +123,13 @@ export const taskMonitorsField = fields('Overrides of the built-in monitors, ove
   disk: misplaced,
   restart: misplaced,
   job: misplaced,
+  lost: misplaced,
+  skew: misplaced,
+  unassigned: misplaced,
+  rebalance: misplaced,
 });
+
+/** Whether its threshold is a duration. */
+export function isTimed(name: MonitorName): boolean {
+  return name === 'delay' || name === 'skew';
+}

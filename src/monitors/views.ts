@@ -1,21 +1,24 @@
 /** The monitors as the API shows them. */
-import { WORKER } from '../engine/owners.ts';
 import type { Task } from '../engine/task.ts';
 import { rfc3339, rfc3339OrNull } from '../time/clock.ts';
 import type { Post } from './announcer.ts';
 import { kindOf } from './kinds.ts';
 import type { Ledger } from './ledger.ts';
 import { originsOf } from './rules.ts';
-import { TASK_MONITORS, WORKER_MONITORS, type MonitorName } from './schema.ts';
+import { CLUSTER_MONITORS, TASK_MONITORS, WORKER_MONITORS, type MonitorName } from './schema.ts';
 import type { MonitorState } from './state.ts';
 
-function firingView({ name, task }: Post, { alert, wellSince }: MonitorState = {}) {
+function firingView(
+  ledger: Ledger,
+  { name, task, worker = ledger.worker }: Post,
+  { alert, wellSince }: MonitorState = {},
+) {
   if (!alert) return null;
   const { key, severity, since, reason, told, held } = alert;
   return {
     monitor: name,
     task: task?.record.id ?? null,
-    worker: task ? null : WORKER,
+    worker: task ? null : worker,
     key,
     severity,
     since: rfc3339(since),
@@ -29,7 +32,7 @@ function firingView({ name, task }: Post, { alert, wellSince }: MonitorState = {
 export type Firing = NonNullable<ReturnType<typeof firingView>>;
 
 export function firingIn(ledger: Ledger): Firing[] {
-  return [...ledger.posts()].flatMap(([post, state]) => firingView(post, state) ?? []);
+  return [...ledger.posts()].flatMap(([post, state]) => firingView(ledger, post, state) ?? []);
 }
 
 /** `isOfTask` with no task gives what every task starts from. */
@@ -46,12 +49,18 @@ function valuesView(ledger: Ledger, name: MonitorName, isOfTask: boolean, task?:
 
 export type ValuesView = ReturnType<typeof valuesView>;
 
-/** With no task, the worker's. */
-export function monitorViews(ledger: Ledger, task?: Task) {
-  return (task ? TASK_MONITORS : WORKER_MONITORS).map((name) => ({
+/** With no task, the runtime's. Where each of a cluster's workers has one, `firing` is the first that is. */
+export function monitorViews(ledger: Ledger, task?: Task, isCluster = false) {
+  const ofRuntime = isCluster
+    ? [...WORKER_MONITORS.filter((name) => name !== 'restart'), ...CLUSTER_MONITORS]
+    : WORKER_MONITORS;
+  const ofWorkers = isCluster ? firingIn(ledger).filter(({ worker }) => worker !== null) : [];
+  return (task ? TASK_MONITORS : ofRuntime).map((name) => ({
     ...valuesView(ledger, name, task !== undefined, task),
     receivers: ledger.receiversOf({ name, task }),
-    firing: firingView({ name, task }, ledger.stateOf({ name, task })),
+    firing:
+      ofWorkers.find(({ monitor }) => monitor === name) ??
+      firingView(ledger, { name, task }, ledger.stateOf({ name, task })),
   }));
 }
 

@@ -18,10 +18,15 @@ export interface SourceOptions {
   path?: string | undefined;
   worktree?: boolean | undefined;
   signers?: string | undefined;
+  /** Several of a cluster's nodes may share a machine. */
+  database?: string | undefined;
+  name?: string | undefined;
 }
 
 export interface ChosenSource {
   defaultData: string;
+  /** The directory, or the URL without its credentials. */
+  location: string;
   open(dataDirectory: string, followedBefore: string | undefined): Promise<Source>;
 }
 
@@ -30,10 +35,11 @@ function isRemote(target: string): boolean {
 }
 
 /** Where a runtime on this source keeps its data, unless it is told otherwise. */
-export function defaultDataOf({ target, branch = '', path = '' }: SourceOptions): string {
+export function defaultDataOf({ target, branch = '', path = '', database, name = '' }: SourceOptions): string {
+  const node = database === undefined ? [] : ['node', name];
   return isRemote(target)
-    ? defaultDataDirectory(withoutCredentials(target).replace(/(\.git)?\/*$/, ''), treePrefix(path), branch)
-    : defaultDataDirectory(resolve(realDirectory(target), treePrefix(path)), branch);
+    ? defaultDataDirectory(withoutCredentials(target).replace(/(\.git)?\/*$/, ''), treePrefix(path), branch, ...node)
+    : defaultDataDirectory(resolve(realDirectory(target), treePrefix(path)), branch, ...node);
 }
 
 /** Checks the options, so that a slip is refused before anything is written. */
@@ -46,6 +52,7 @@ export async function chooseSource(options: SourceOptions): Promise<ChosenSource
     const prefix = treePrefix(path);
     return {
       defaultData,
+      location: withoutCredentials(target),
       open: (data) =>
         Promise.resolve(new RemoteSource({ url: target, branch, prefix, mirror: join(data, MIRROR_FOLDER) })),
     };
@@ -55,7 +62,11 @@ export async function chooseSource(options: SourceOptions): Promise<ChosenSource
   if (worktree) {
     realDirectory(resolve(directory, treePrefix(path)));
     // Not the real path: git-sync and the like publish a new revision by moving a link.
-    return { defaultData, open: () => Promise.resolve(new WorktreeSource(resolve(target, treePrefix(path)))) };
+    return {
+      defaultData,
+      location: directory,
+      open: () => Promise.resolve(new WorktreeSource(resolve(target, treePrefix(path)))),
+    };
   }
   const repository = await openRepository(
     directory,
@@ -69,6 +80,7 @@ export async function chooseSource(options: SourceOptions): Promise<ChosenSource
     throw new UsageError(`${directory} has no branch ${branch}`);
   return {
     defaultData,
+    location: directory,
     async open(_, followedBefore) {
       const remembered = followedBefore !== undefined && (await exists(followedBefore)) ? followedBefore : undefined;
       return new LocalSource(repository, branch ?? remembered ?? checkedOut, prefix);

@@ -3,6 +3,7 @@ import type { Notices } from '../alerts/notices.ts';
 import type { Outbox } from '../alerts/outbox.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Events } from '../engine/events.ts';
+import type { Owners } from '../engine/owners.ts';
 import type { Reconciler } from '../engine/revisions/reconciler.ts';
 import type { ShardPool } from '../engine/shard/pool.ts';
 import type { NameResolver } from '../net/name-resolver.ts';
@@ -32,7 +33,11 @@ export interface Core {
   outbox: Outbox;
   notices: Notices;
   engine: Engine;
+  /** The name of this process. */
+  worker: string;
+  /** The threads of this process. Alone, they are its `owners`. */
   pool: ShardPool;
+  owners: Owners;
   reconciler: Reconciler;
   jobs: Jobs;
 }

@@ -19,6 +19,7 @@ export const LOCK_FILE = 'lock';
 export const MIRROR_FOLDER = 'mirror.git';
 /** Begins the name of a folder with a database that a restore has replaced. */
 export const REPLACED_PREFIX = 'replaced-';
+export const SPOOL_FILE = 'spool.db';
 export const TOKEN_FILE = 'token';
 
 export function stateHome(): string {

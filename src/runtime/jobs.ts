@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../text/errors.ts';
-import type { CancelTimer, Clock } from '../time/clock.ts';
+import { sleep, type CancelTimer, type Clock } from '../time/clock.ts';
 import type { Rhythm } from '../time/repeat.ts';
 
 /** Times are epoch milliseconds. */
@@ -91,7 +91,7 @@ export class Jobs {
 
   async #rest(job: Job): Promise<void> {
     const worked = Math.min(this.#clock.monotonic() - job.progressAt, LONGEST_REST_MS);
-    if (worked > 0) await new Promise<void>((resolve) => void this.#clock.after(worked, resolve));
+    if (worked > 0) await sleep(this.#clock, worked);
     job.progressAt = this.#clock.monotonic();
     if (this.#isStopped) throw new Error('the runtime is stopping');
   }

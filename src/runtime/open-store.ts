@@ -22,24 +22,27 @@ export function claim(data: string, advice = 'stop it, or pass another --data'):
   throw new UsageError(`another runtime${who} is already using the data directory ${data}: ${advice}`);
 }
 
-export type Opened = Awaited<ReturnType<typeof openStore>>;
+export type Opened = Awaited<ReturnType<typeof readStore>>;
 
-/** The store, and all that an earlier process left in it to go on from. */
-export async function openStore(file: string) {
+export async function openStore(file: string): Promise<Opened> {
   try {
     const db = openSqlite(file);
     await migrate(db);
-    const store = new Store(db);
-    return {
-      store,
-      applied: await store.revisions.last(),
-      marks: await store.revisions.marks(),
-      lastEvent: (await store.events({ limit: 1 }))[0],
-      tasks: await store.tasks(),
-      deliveries: await store.deliveries(),
-      facts: await store.facts(),
-    };
+    return await readStore(new Store(db));
   } catch (error) {
     throw new UsageError(`cannot open the database ${file}: ${messageOf(error)}`);
   }
+}
+
+/** The store, and all that an earlier process left in it to go on from. */
+export async function readStore(store: Store) {
+  return {
+    store,
+    applied: await store.revisions.last(),
+    marks: await store.revisions.marks(),
+    lastEvent: (await store.events({ limit: 1 }))[0],
+    tasks: await store.tasks(),
+    deliveries: await store.deliveries(),
+    facts: await store.facts(),
+  };
 }

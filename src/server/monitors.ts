@@ -1,17 +1,16 @@
 import type { FastifyInstance } from 'fastify';
-import { WORKER } from '../engine/owners.ts';
-import type { Monitors } from '../monitors/monitors.ts';
 import { monitorViews, taskDefaultViews } from '../monitors/views.ts';
 import { findTask, type Parts } from './parts.ts';
 import type { ById } from './tasks.ts';
 
 const MOST_FIRING = 100;
 
-export function monitorRoutes(api: FastifyInstance, { monitors, engine }: Parts): void {
+export function monitorRoutes(api: FastifyInstance, parts: Parts): void {
+  const { monitors, engine } = parts;
   api.get(
     '/v1/monitors',
     { schema: { summary: "List the runtime's monitors, and those of tasks that are firing" } },
-    () => overview(monitors),
+    () => overview(parts),
   );
   api.get<ById>('/v1/tasks/:id/monitors', { schema: { summary: "List a task's monitors" } }, ({ params }) => ({
     items: monitorViews(monitors.ledger, findTask(engine.roster, params.id)),
@@ -19,12 +18,12 @@ export function monitorRoutes(api: FastifyInstance, { monitors, engine }: Parts)
   }));
 }
 
-function overview(monitors: Monitors) {
+function overview({ monitors, worker, crew }: Parts) {
   const ofTasks = monitors.firing().filter(({ task }) => task !== null);
   const sentFirst = ofTasks.toSorted((a, b) => Number(b.told.length > 0) - Number(a.told.length > 0));
   return {
-    worker: WORKER,
-    items: monitorViews(monitors.ledger),
+    worker,
+    items: monitorViews(monitors.ledger, undefined, crew.isCluster),
     next: null,
     tasks: {
       defaults: taskDefaultViews(monitors.ledger),

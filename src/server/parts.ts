@@ -1,6 +1,7 @@
 import type { Credentials } from '../access/credentials.ts';
 import type { TrustedProxy } from '../access/proxy.ts';
 import type { Site } from '../access/site.ts';
+import type { Crew } from '../cluster/crew.ts';
 import type { Editing } from '../edit/editing.ts';
 import type { Poller } from '../engine/revisions/poller.ts';
 import type { Refusals } from '../engine/revisions/refusals.ts';
@@ -37,6 +38,9 @@ export interface Parts extends Core {
   telemetry: Telemetry;
   monitors: Monitors;
   results: Results;
+  crew: Crew;
+  /** In a cluster: whether all that has changed so far is stored. */
+  confirm?: (() => Promise<boolean>) | undefined;
 }
 
 /** Becomes a reply of `{ "error": message }`. */

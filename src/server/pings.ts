@@ -1,6 +1,6 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Throttle } from '../access/throttle.ts';
-import { MOST_PINGS_A_SECOND } from '../engine/heartbeats/heartbeats.ts';
+import { MOST_PINGS_A_SECOND, type Signal } from '../engine/heartbeats/heartbeats.ts';
 import { HttpError, stored, type Parts } from './parts.ts';
 import { counted } from './refusals.ts';
 
@@ -9,6 +9,8 @@ interface PingRequest {
   Querystring: { run?: string; ms?: number };
   Body: Buffer | undefined;
 }
+
+export const PING_ROUTE = '/ping/:key/:signal?';
 
 const MOST_UNKNOWN_A_MINUTE = 60;
 
@@ -20,32 +22,47 @@ const querystring = {
   },
 };
 
-/** The key in the URL is all the credential that a job needs. A ping is stored before it is answered. */
-export function pingRoutes(server: FastifyInstance, { engine: { heartbeats }, journal, clock }: Parts): void {
-  const unknown = new Throttle(clock, MOST_UNKNOWN_A_MINUTE);
+/** The key in the URL is all the credential that a job needs. */
+export function pingRoute(
+  server: FastifyInstance,
+  handler: (request: FastifyRequest<PingRequest>, reply: FastifyReply) => Promise<unknown>,
+): void {
   server.route<PingRequest>({
     method: ['GET', 'HEAD', 'POST', 'PUT'],
-    url: '/ping/:key/:signal?',
+    url: PING_ROUTE,
     config: { anyHost: true },
     schema: { summary: 'Ping a heartbeat, with start, fail or an exit code as the signal', querystring },
-    async handler({ params: { key, signal = '' }, query: { run, ms }, headers, body }, reply) {
-      const task = heartbeats.find(key);
-      if (!task) throw counted(unknown, reply, new HttpError(404, 'no heartbeat has this URL'));
-      const claimsJson = /^application\/json\b/i.test(headers['content-type'] ?? '');
-      const ping =
-        signal === 'start'
-          ? undefined
-          : { exitCode: exitCodeOf(signal), body: new TextDecoder().decode(body), claimsJson };
-      const status = heartbeats.receive(task, { ping, run, ms });
-      reply.header('cache-control', 'no-store');
-      if (status === 'too-many') {
-        reply.header('retry-after', 1);
-        throw new HttpError(429, `a heartbeat takes at most ${MOST_PINGS_A_SECOND} pings a second`);
-      }
-      await stored(journal);
-      return { status };
-    },
+    handler: (request, reply) => handler(request, reply.header('cache-control', 'no-store')),
   });
+}
+
+/** A ping is stored before it is answered. */
+export function pingRoutes(server: FastifyInstance, { engine: { heartbeats }, journal, clock }: Parts): void {
+  const unknown = new Throttle(clock, MOST_UNKNOWN_A_MINUTE);
+  pingRoute(server, async (request, reply) => {
+    const task = heartbeats.find(request.params.key);
+    if (!task) throw counted(unknown, reply, new HttpError(404, 'no heartbeat has this URL'));
+    const status = heartbeats.receive(task, signalOf(request));
+    if (status === 'too-many') throw tooManyPings(reply);
+    await stored(journal);
+    return { status };
+  });
+}
+
+export function signalOf({
+  params: { signal = '' },
+  query: { run, ms },
+  headers,
+  body,
+}: FastifyRequest<PingRequest>): Signal {
+  if (signal === 'start') return { ping: undefined, run, ms };
+  const claimsJson = /^application\/json\b/i.test(headers['content-type'] ?? '');
+  return { ping: { exitCode: exitCodeOf(signal), body: new TextDecoder().decode(body), claimsJson }, run, ms };
+}
+
+export function tooManyPings(reply: FastifyReply): HttpError {
+  reply.header('retry-after', 1);
+  return new HttpError(429, `a heartbeat takes at most ${MOST_PINGS_A_SECOND} pings a second`);
 }
 
 function exitCodeOf(signal: string): number | undefined {

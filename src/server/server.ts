@@ -1,16 +1,8 @@
-import fastify, {
-  type FastifyError,
-  type FastifyInstance,
-  type FastifyReply,
-  type FastifySchemaValidationError,
-} from 'fastify';
-import type { Site } from '../access/site.ts';
-import { endpointText, type Endpoint } from '../net/tcp.ts';
-import { codeOf, messageOf, UsageError } from '../text/errors.ts';
-import { formatSize, MiB } from '../text/size.ts';
-import { listed } from '../text/words.ts';
+import type { FastifyInstance } from 'fastify';
 import { actionRoutes } from './actions.ts';
+import { baseServer, takeBodiesAsBytes } from './base.ts';
 import { boardRoutes } from './board.ts';
+import { clusterRoutes } from './cluster.ts';
 import { dashboardRoutes } from './dashboard.ts';
 import { drillRoutes } from './drills.ts';
 import { editRoutes } from './edits.ts';
@@ -24,9 +16,10 @@ import { metricsRoute } from './metrics.ts';
 import { monitorRoutes } from './monitors.ts';
 import { openApiRoute } from './openapi.ts';
 import { HttpError, type Parts } from './parts.ts';
-import { pingRoutes } from './pings.ts';
+import { PING_ROUTE, pingRoutes } from './pings.ts';
 import { resultRoutes } from './results.ts';
 import { revisionRoutes } from './revisions.ts';
+import { isReading } from './route-terms.ts';
 import { runRoutes } from './runs.ts';
 import { sessionRoutes } from './session.ts';
 import { silenceRoutes } from './silences.ts';
@@ -36,48 +29,17 @@ import { taskRoutes } from './tasks.ts';
 import { telemetryRoutes } from './telemetry.ts';
 import { tokenRoutes } from './tokens.ts';
 
-const LARGEST_REQUEST = MiB;
-
-/** A route may set its own in their place. */
-const SECURITY_HEADERS = Object.entries({
-  'content-security-policy':
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'",
-  'x-content-type-options': 'nosniff',
-  // With no-referrer, a browser may send the origin of the dashboard's own requests as null.
-  'referrer-policy': 'same-origin',
-});
-
 export function createServer(parts: Parts): FastifyInstance {
-  const { site, proxy } = parts;
-  const server: FastifyInstance = fastify({
-    bodyLimit: LARGEST_REQUEST,
-    forceCloseConnections: true,
-    requestTimeout: 30_000,
-    routerOptions: { maxParamLength: 1000 },
-    trustProxy: proxy.isInUse && ((address) => proxy.isAt(address)),
-    rewriteUrl: ({ method = 'GET', url = '/' }) => routedUrl(server, site, method, url),
-    frameworkErrors: (error, _, reply) =>
-      void secured(reply)
-        .code(error.statusCode ?? 400)
-        .send({ error: error.message }),
-    ajv: { customOptions: { removeAdditional: false } },
-    schemaErrorFormatter: ([first], part) => new Error(`${part}${first?.instancePath} ${first && faultOf(first)}`),
-  });
-  server.setErrorHandler<FastifyError>((error, _, reply) => {
-    const status = error instanceof UsageError ? 409 : (error.statusCode ?? 500);
-    if (status === 500) parts.log.error({ err: error }, 'a request failed');
-    if (status === 401) reply.header('www-authenticate', 'Bearer');
-    const message = status === 413 ? `the request is over the limit of ${formatSize(LARGEST_REQUEST)}` : error.message;
-    return reply.code(status).send({ error: message });
-  });
+  const server = baseServer(parts);
   server.setNotFoundHandler(noSuchRoute);
 
   const gate = new Gate(parts);
   server.decorateRequest('caller', null);
   server.addHook('onRequest', (request, reply, next) => {
-    gate.admit(request, secured(reply));
+    gate.admit(request, reply);
     next();
   });
+  if (parts.confirm) confirmChanges(server, parts.confirm);
   openApiRoute(server, parts, gate.cookie.name);
 
   dashboardRoutes(server, parts);
@@ -93,9 +55,7 @@ export function createServer(parts: Parts): FastifyInstance {
   });
 
   void server.register((hooks, _, done) => {
-    // A signature is over the bytes as sent, and a job's output may come under any type.
-    hooks.removeAllContentTypeParsers();
-    hooks.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, next) => next(null, body));
+    takeBodiesAsBytes(hooks);
     gitHookRoute(hooks, parts);
     pingRoutes(hooks, parts);
     done();
@@ -131,6 +91,7 @@ export function createServer(parts: Parts): FastifyInstance {
     explainRoute(api, parts);
     telemetryRoutes(api, parts);
     monitorRoutes(api, parts);
+    clusterRoutes(api, parts);
     resultRoutes(api, parts);
     done();
   };
@@ -140,37 +101,14 @@ export function createServer(parts: Parts): FastifyInstance {
   return server;
 }
 
-/** Gives the URL at which this machine reaches it. */
-export async function listen(server: FastifyInstance, endpoint: Endpoint): Promise<string> {
-  try {
-    await server.listen(endpoint);
-  } catch (error) {
-    const reason = codeOf(error) === 'EADDRINUSE' ? 'the port is in use; pass another with --listen' : messageOf(error);
-    throw new UsageError(`cannot listen on ${endpointText(endpoint)}: ${reason}`);
-  }
-  const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[endpoint.host] ?? endpoint.host;
-  const [address] = server.addresses();
-  return `http://${endpointText({ host, port: typeof address === 'object' ? address.port : endpoint.port })}`;
-}
-
-function faultOf({ params, message }: FastifySchemaValidationError): string | undefined {
-  const { additionalProperty: key, allowedValues: values } = params;
-  if (typeof key === 'string') return `has the unknown key ${key}`;
-  return Array.isArray(values) ? `must be ${listed(values.map(String), 'or')}` : message;
-}
-
-/** On the raw response, so that a route that takes it over to stream keeps them. */
-function secured(reply: FastifyReply): FastifyReply {
-  for (const [name, value] of SECURITY_HEADERS) reply.raw.setHeader(name, value);
-  return reply;
-}
-
-/** A proxy may or may not strip the prefix. What is a route as it stands is left, since the prefix may be `/api`. */
-function routedUrl(server: FastifyInstance, site: Site, method: string, url: string): string {
-  const stripped = site.withoutPrefix(url);
-  if (stripped === undefined) return url;
-  const found = server.findRoute({ method, url });
-  return found && !('*' in found.params) ? url : stripped;
+/** What a manager has not stored is lost to the next one, so it says that a change is made only once it has. */
+function confirmChanges(server: FastifyInstance, confirm: () => Promise<boolean>): void {
+  server.addHook('onSend', async ({ method, routeOptions }, { statusCode }, payload) => {
+    const isChange = statusCode < 400 && (!isReading(method) || routeOptions.url === PING_ROUTE);
+    if (isChange && !(await confirm()))
+      throw new HttpError(503, 'the database has not confirmed the change: try again');
+    return payload;
+  });
 }
 
 function noSuchRoute(): never {

@@ -28,7 +28,7 @@ export function statusRoutes(api: FastifyInstance, parts: Parts): void {
 
 export function statusView(parts: Parts) {
   const { reconciler, poller, source, engine, journal, outbox, pool, events, monitors, jobs, results } = parts;
-  const { roster, watchdog, canaries } = engine;
+  const [{ roster, watchdog }, { load }] = [engine, parts.owners];
   const { syncedAt, error, unapplied } = poller;
   const tasks = {
     total: 0,
@@ -67,13 +67,13 @@ export function statusView(parts: Parts) {
     tasks,
     held,
     silences: engine.alerter.silences.all.length,
-    runs: { ...pool.load, longestWait: Math.round(pool.load.longestWait) },
+    runs: { ...load, longestWait: Math.round(load.longestWait) },
     clock: {
       now: rfc3339(roster.clock.now()),
       drift: parts.drift(),
       disturbance: disturbance ? { at: rfc3339(disturbance.at), text: disturbance.text } : null,
     },
-    networkDown: canaries.isOutage,
+    networkDown: parts.crew.isNetworkDown,
     events: events.counts,
     outbox: outbox.status(),
     monitors: { firing: firing.length, first: firing.slice(0, MOST_MONITORS) },

@@ -2,15 +2,17 @@ import { allows, type Role } from '../access/roles.ts';
 import { inMaintenance, silenced } from '../alerts/quiet.ts';
 import { channelsFor } from '../alerts/routing.ts';
 import type { Hold, OpenAlert } from '../alerts/state.ts';
+import type { Seat } from '../cluster/crew.ts';
 import { alertPolicyOf } from '../config/effective.ts';
 import type { Settings } from '../config/settings-schema.ts';
 import type { TaskSpec } from '../config/task-schema.ts';
 import { openStart } from '../engine/heartbeats/expectation.ts';
 import { pingKeyOf } from '../engine/heartbeats/keys.ts';
-import { WORKER, type Activity } from '../engine/owners.ts';
+import type { Activity } from '../engine/owners.ts';
 import { runView } from '../engine/run.ts';
 import { isActive, isLive, targetOf, type Task } from '../engine/task.ts';
 import { rfc3339, rfc3339OrNull, systemClock, waitAtMost } from '../time/clock.ts';
+import { seatView } from './cluster.ts';
 import { PATIENCE_MS, type Parts } from './parts.ts';
 
 /** The status asks this of every task, every few seconds. */
@@ -29,7 +31,7 @@ export function reachesNobody(task: Task, settings: Settings): boolean {
 /** A ping URL is a credential, so it is left out for a viewer. */
 export async function taskViews(tasks: Task[], parts: Parts, role: Role = 'viewer'): Promise<TaskView[]> {
   let activity = new Map<string, Activity>();
-  const asking = parts.pool.activity(tasks.map(({ record }) => record.id)).then((found) => (activity = found));
+  const asking = parts.owners.activity(tasks.map(({ record }) => record.id)).then((found) => (activity = found));
   await waitAtMost(systemClock, PATIENCE_MS, asking);
   return tasks.map((task) => taskView(task, activity.get(task.record.id), parts, role));
 }
@@ -38,10 +40,12 @@ function taskView(task: Task, owned: Activity | undefined, parts: Parts, role: R
   const { activity = owned, pingUrl, heartbeat } = heartbeatView(task, parts);
   const { record, spec, lastRun, lastSuccessAt, fault } = task;
   const [{ health, failures, alert, isOnFallback = false }, { pause }] = [task.state, task.life];
+  const seats = parts.crew.seatsOf(task);
+  const worker = spec.heartbeat ? parts.worker : seats.find((seat) => seat.worker !== null)?.worker;
   return {
     id: record.id,
     name: spec.name ?? record.id,
-    state: stateOf(task, activity),
+    state: stateOf(task, activity, seats),
     targetState: targetOf(task),
     health,
     failures,
@@ -50,7 +54,8 @@ function taskView(task: Task, owned: Activity | undefined, parts: Parts, role: R
     lastSuccessAt: rfc3339OrNull(lastSuccessAt),
     nextRunAt: rfc3339OrNull(activity?.nextRunAt),
     queue: { running: activity?.running ?? 0, queued: activity?.queued ?? 0, isWaiting: activity?.isWaiting ?? false },
-    worker: isActive(task) && !fault ? WORKER : null,
+    worker: (isActive(task) && !fault && worker) || null,
+    seats: parts.crew.isCluster ? seats.map(seatView) : undefined,
     pingUrl: allows(role, 'operator') ? pingUrl : undefined,
     heartbeat,
     pause: pause ? { ...pause, since: rfc3339(pause.since), until: rfc3339OrNull(pause.until) } : null,
@@ -104,10 +109,11 @@ function heartbeatView(task: Task, parts: Parts) {
   };
 }
 
-function stateOf(task: Task, activity: Activity | undefined) {
+function stateOf(task: Task, activity: Activity | undefined, seats: Seat[]) {
   const target = targetOf(task);
   if (target !== 'running') return target;
   if (task.fault) return task.fault.state;
+  if (seats.length > 0 && seats.every(({ worker }) => worker === null)) return 'unassigned';
   if (activity?.running) return 'running';
   return activity?.nextRunAt ? 'waiting' : 'preparing';
 }

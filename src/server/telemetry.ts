@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify';
-import { WORKER } from '../engine/owners.ts';
 import { figuresOf, type Figures } from '../telemetry/figures.ts';
 import { within } from '../telemetry/patience.ts';
-import type { Sample, Telemetry } from '../telemetry/telemetry.ts';
+import type { Sample } from '../telemetry/sampler.ts';
+import { NAME_PATTERN } from '../text/names.ts';
 import { rfc3339, rfc3339OrNull } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
 import { actionSchema } from './actor.ts';
@@ -10,38 +10,48 @@ import { HttpError, type Parts } from './parts.ts';
 import { RANGE_PARAMETERS, steppedRangeOf, type RangeQuery } from './range.ts';
 import { switchRoutes } from './switches.ts';
 
+type SeriesQuery = RangeQuery & { worker?: string };
+
 const STORE_WAIT_MS = 5 * SECOND;
 
 export function telemetryRoutes(api: FastifyInstance, parts: Parts): void {
-  const { telemetry } = parts;
+  const { sampler } = parts.telemetry;
   api.get('/v1/engine', { schema: { summary: "Give the engine's latest sample" } }, async () =>
-    sampleView(telemetry.latest ?? (await telemetry.sample()), telemetry),
+    sampleView(sampler.latest ?? (await sampler.sample()), parts),
   );
   api.post('/v1/engine/sample', { schema: { summary: 'Sample the engine now', ...actionSchema() } }, async () =>
-    sampleView(await telemetry.sample(), telemetry),
+    sampleView(await sampler.sample(), parts),
   );
 
-  const querystring = { type: 'object', properties: RANGE_PARAMETERS, additionalProperties: false };
+  const querystring = {
+    type: 'object',
+    properties: { ...RANGE_PARAMETERS, worker: { type: 'string', pattern: NAME_PATTERN } },
+    additionalProperties: false,
+  };
   const schema = { summary: "Give the points of the engine's charts", querystring };
-  api.get<{ Querystring: RangeQuery }>('/v1/engine/series', { schema }, ({ query }) => seriesView(query, parts));
+  api.get<{ Querystring: SeriesQuery }>('/v1/engine/series', { schema }, ({ query }) => seriesView(query, parts));
 
   switchRoutes(api, parts);
 }
 
-async function seriesView(query: RangeQuery, { telemetry, clock }: Parts) {
-  const now = clock.now();
-  const found = await within(clock, STORE_WAIT_MS, telemetry.series.read(steppedRangeOf(query, now), now));
+async function seriesView(query: SeriesQuery, { telemetry, clock, worker: own }: Parts) {
+  const [now, { worker = own }] = [clock.now(), query];
+  const found = await within(
+    clock,
+    STORE_WAIT_MS,
+    telemetry.sampler.series.read(steppedRangeOf(query, now), now, worker),
+  );
   if (!found) throw new HttpError(503, 'the store does not answer');
   const points = found.rows.map(({ at, row }) => figuresView(figuresOf(row), { at: rfc3339(at) }));
-  return { worker: WORKER, from: rfc3339(found.from), to: rfc3339(found.to), step: found.step, points };
+  return { worker, from: rfc3339(found.from), to: rfc3339(found.to), step: found.step, points };
 }
 
 export type EngineSeries = Awaited<ReturnType<typeof seriesView>>;
 
-function sampleView(sample: Sample | undefined, { lastReloadMs }: Telemetry) {
+function sampleView(sample: Sample | undefined, { telemetry: { lastReloadMs }, worker }: Parts) {
   if (!sample) throw new HttpError(503, 'the runtime is still starting');
   const { from, to, figures, threads } = sample;
-  return { worker: WORKER, ...figuresView(figures, { from: rfc3339(from), to: rfc3339(to) }), lastReloadMs, threads };
+  return { worker, ...figuresView(figures, { from: rfc3339(from), to: rfc3339(to) }), lastReloadMs, threads };
 }
 
 export type SampleView = ReturnType<typeof sampleView>;

@@ -1,5 +1,7 @@
-import { Migrator, sql, type ColumnDefinitionBuilder, type Kysely, type Migration } from 'kysely';
+import { Migrator, type ColumnDefinitionBuilder, type Kysely, type Migration } from 'kysely';
 import { messageOf } from '../text/errors.ts';
+import { clusterMigration } from './cluster/tables.ts';
+import { inKeyOrder } from './dialect.ts';
 import { feedMigration } from './feed.ts';
 import { revisionIndexesMigration } from './revisions.ts';
 import { blocksMigration } from './runs.ts';
@@ -12,7 +14,8 @@ const key = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column
 /** Applied in the order of their names. A released one is never edited: add another. */
 export const MIGRATIONS: Record<string, Migration> = {
   '001-tasks-runs-outbox': {
-    async up({ schema }) {
+    async up(db) {
+      const { schema } = db;
       await schema
         .createTable('revisions')
         .addColumn('sequence', 'integer', key)
@@ -67,7 +70,7 @@ export const MIGRATIONS: Record<string, Migration> = {
         .addColumn('reason', 'text')
         .addColumn('details', 'text', required)
         .addPrimaryKeyConstraint('runs_key', ['task', 'scheduled_at', 'execution'])
-        .modifyEnd(sql`without rowid`)
+        .modifyEnd(inKeyOrder(db))
         .execute();
       await schema
         .createTable('outbox')
@@ -81,6 +84,7 @@ export const MIGRATIONS: Record<string, Migration> = {
   '003-samples': samplesMigration,
   '004-feed': feedMigration,
   '005-revision-indexes': revisionIndexesMigration,
+  '006-cluster': clusterMigration,
 };
 
 export async function migrate(db: Kysely<Tables>, migrations = MIGRATIONS): Promise<void> {

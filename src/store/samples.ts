@@ -1,7 +1,8 @@
-import { sql, type Kysely, type Migration } from 'kysely';
+import type { Kysely, Migration } from 'kysely';
 import { parseOwnJson } from '../schema/data.ts';
 import { mergeRows, type Row } from '../telemetry/figures.ts';
 import { floorTo, type Range } from '../time/range.ts';
+import { inKeyOrder } from './dialect.ts';
 import type { Tables } from './tables.ts';
 
 export interface SampleTables {
@@ -17,15 +18,15 @@ export interface SampleTables {
 }
 
 export const samplesMigration: Migration = {
-  async up({ schema }) {
-    await schema
+  async up(db) {
+    await db.schema
       .createTable('samples')
       .addColumn('worker', 'text', (column) => column.notNull())
       .addColumn('step', 'integer', (column) => column.notNull())
       .addColumn('at', 'bigint', (column) => column.notNull())
       .addColumn('figures', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('samples_key', ['worker', 'step', 'at'])
-      .modifyEnd(sql`without rowid`)
+      .modifyEnd(inKeyOrder(db))
       .execute();
   },
 };

@@ -14,8 +14,8 @@ import type { SqliteApi } from './sqlite-thread.ts';
 import type { Tables } from './tables.ts';
 
 /** Kysely on a SQLite file, with the database on a thread of its own, so that it is used just as a server would be. */
-export function openSqlite(file: string): Kysely<Tables> {
-  return new Kysely<Tables>({
+export function openSqlite<Schema = Tables>(file: string): Kysely<Schema> {
+  return new Kysely<Schema>({
     dialect: {
       createAdapter: () => new TransactionalSqliteAdapter(),
       createDriver: () => new ThreadDriver(file),

@@ -4,6 +4,8 @@ import type { Pending } from '../alerts/delivery.ts';
 import type { Storm } from '../alerts/grouping.ts';
 import type { Announced } from '../alerts/notices.ts';
 import type { Silence } from '../alerts/quiet.ts';
+import type { Stranded } from '../cluster/manager/handbacks.ts';
+import type { CrewFacts } from '../cluster/manager/membership.ts';
 import type { Drill } from '../engine/drills/drill.ts';
 import type { EngineEvent } from '../engine/events.ts';
 import type { Refusal } from '../engine/revisions/refusals.ts';
@@ -35,6 +37,10 @@ export interface Facts extends AccessFacts {
   /** When a runtime last showed that it was running. */
   aliveAt: number;
   monitors: MonitorStates;
+  /** By the name of a cluster's worker. */
+  workerMonitors: Record<string, MonitorStates>;
+  crew: CrewFacts;
+  strandedAlerts: Stranded[];
   trust: Trust;
 }
 
@@ -79,8 +85,11 @@ export class Store {
     this.feed = new Feed(db);
   }
 
-  async write({ revisions, events, tasks, states, runs, verdictEnds, deliveries, facts }: Batch): Promise<void> {
+  /** `first` begins the same transaction, and may refuse it by throwing. */
+  async write(batch: Batch, first?: (db: Kysely<Tables>) => Promise<void>): Promise<void> {
+    const { revisions, events, tasks, states, runs, verdictEnds, deliveries, facts } = batch;
     await this.#db.transaction().execute(async (db) => {
+      await first?.(db);
       for (const revision of revisions) await writeRevision(db, revision);
       await inSlices(events, (slice) =>
         db

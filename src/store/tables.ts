@@ -1,10 +1,11 @@
 import type { EngineEvent } from '../engine/events.ts';
 import type { Outcome } from '../engine/run.ts';
+import type { ClusterTables } from './cluster/tables.ts';
 import type { FeedTables } from './feed.ts';
 import type { SampleTables } from './samples.ts';
 
 /** Times are epoch milliseconds. Columns that hold JSON say so. */
-export interface Tables extends FeedTables, SampleTables {
+export interface Tables extends ClusterTables, FeedTables, SampleTables {
   revisions: {
     sequence: number;
     commit_id: string | null;

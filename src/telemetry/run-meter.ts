@@ -30,13 +30,17 @@ export class RunMeter {
   #span = newSpan();
 
   add(run: Run, task: Task | undefined): void {
+    if (task) this.#tally(run, task);
+    // A heartbeat's times are its job's.
+    this.measure(run, task !== undefined && !task.spec.heartbeat);
+  }
+
+  /** Counts it for the process, and for no task. */
+  measure(run: Run, isTimed = true): void {
     const [span, { outcome, ms }] = [this.#span, run];
     count(this.counts, outcome);
     span.counts[isPass(outcome) ? 'passed' : isFailure(outcome) ? 'failed' : 'noVerdict']++;
-    if (!task) return;
-    this.#tally(run, task);
-    // A heartbeat's times are its job's.
-    if (task.spec.heartbeat || run.attempts === 0) return;
+    if (!isTimed || run.attempts === 0) return;
     if (isPass(outcome)) {
       span.durations.add(ms);
       span.durationMax = Math.max(span.durationMax, ms);

@@ -10,10 +10,12 @@ const MOST_UNSAVED = 1440;
 /** Samples over time: stored by the minute and by the hour, so that no range is more than a few thousand rows. */
 export class Series {
   readonly #samples: Samples;
+  readonly #worker: string;
   readonly #unsaved: TimedRow[] = [];
   #saving: Promise<void> | undefined;
 
-  constructor(samples: Samples) {
+  constructor(samples: Samples, worker = WORKER) {
+    this.#worker = worker;
     this.#samples = samples;
   }
 
@@ -24,12 +26,16 @@ export class Series {
   }
 
   /** A row for each step, empty where there is no sample. Where the minutes are gone, the step grows to whole hours. */
-  async read(asked: Range & { step: number }, now: number): Promise<Range & { step: number; rows: TimedRow[] }> {
+  async read(
+    asked: Range & { step: number },
+    now: number,
+    worker = this.#worker,
+  ): Promise<Range & { step: number; rows: TimedRow[] }> {
     const hasMinutes = asked.from >= cutOff(now, KEPT.minutes);
     const step = hasMinutes ? asked.step : Math.ceil(asked.step / HOUR) * HOUR;
     const [from, to] = [floorTo(asked.from, step), floorTo(asked.to - 1, step) + step];
     const groups = Array.from({ length: (to - from) / step }, (): Row[] => []);
-    for (const { at, row } of await this.#samples.read(WORKER, step % HOUR === 0 ? HOUR : MINUTE, { from, to }))
+    for (const { at, row } of await this.#samples.read(worker, step % HOUR === 0 ? HOUR : MINUTE, { from, to }))
       groups[Math.floor((at - from) / step)]?.push(row);
     const rows = groups.map((group, i) => ({
       at: from + i * step,
@@ -45,7 +51,7 @@ export class Series {
 
   async #saveAll(): Promise<void> {
     for (let next = this.#unsaved[0]; next; next = this.#unsaved[0]) {
-      await this.#samples.add(WORKER, [MINUTE, HOUR], next);
+      await this.#samples.add(this.#worker, [MINUTE, HOUR], next);
       this.#unsaved.shift();
     }
   }

@@ -42,3 +42,7 @@ export function rfc3339(epochMs: number): string {
 export function rfc3339OrNull(epochMs: number | null | undefined): string | null {
   return epochMs === null || epochMs === undefined ? null : rfc3339(epochMs);
 }
+
+export function sleep(clock: Clock, ms: number): Promise<void> {
+  return new Promise((resolve) => void clock.after(ms, resolve));
+}

@@ -44,7 +44,7 @@ describe('the scheduler in a sample', () => {
     await flow(2 * SECOND);
     await flow(58 * SECOND);
     expect(world.parts.shard.load()).toMatchObject({ inFlight: 0, waiting: 0 });
-    const { figures } = telemetry.latest;
+    const { figures } = telemetry.sampler.latest;
     expect(figures).toMatchObject({ passed: 3, inFlight: 1, waiting: 2, delayMax: 1000 });
     expect(Math.abs(figures.delayP50 - 500)).toBeLessThan(5);
   });
@@ -59,7 +59,7 @@ describe('the scheduler in a sample', () => {
     await flow(SECOND / 2);
     const [caughtUp] = world.runsOf('late');
     expect(caughtUp.startedAt - caughtUp.scheduledAt).toBeGreaterThan(14 * MINUTE);
-    expect((await telemetry.sample()).figures).toMatchObject({ passed: 3, delayMax: null, delayP50: null });
+    expect((await telemetry.sampler.sample()).figures).toMatchObject({ passed: 3, delayMax: null, delayP50: null });
   });
 });
 
@@ -68,19 +68,19 @@ describe('sampling', () => {
     const { world, telemetry, flow } = await measured([cronTask('a', '5,25,45 * * * * *')]);
     telemetry.start();
     await flow(2 * SECOND);
-    expect(telemetry.latest.to).toBe(NOON + 2 * SECOND);
+    expect(telemetry.sampler.latest.to).toBe(NOON + 2 * SECOND);
     await flow(28 * SECOND);
-    await telemetry.sample();
+    await telemetry.sampler.sample();
     await flow(0);
     await flow(30 * SECOND);
     world.answers.a = 500;
     await flow(MINUTE);
-    expect(await points(telemetry.series, NOON, NOON + 3 * MINUTE, MINUTE)).toMatchObject([
+    expect(await points(telemetry.sampler.series, NOON, NOON + 3 * MINUTE, MINUTE)).toMatchObject([
       { seconds: 60, passed: 3, failed: 0 },
       { seconds: 60, passed: 0, failed: 3 },
       { seconds: null, passed: null },
     ]);
-    expect(await points(telemetry.series, NOON, NOON + HOUR, HOUR)).toMatchObject([{ passed: 3, failed: 3 }]);
+    expect(await points(telemetry.sampler.series, NOON, NOON + HOUR, HOUR)).toMatchObject([{ passed: 3, failed: 3 }]);
   });
 
   it('keeps the vitals fresh while the store refuses, and stores the sample later', async () => {
@@ -90,7 +90,7 @@ describe('sampling', () => {
     clock.stall(SECOND);
     await jobs.run('sample');
     expect(job()).toMatchObject({ failures: 1, error: 'database is locked' });
-    const { heap, disk } = telemetry.vitals;
+    const { heap, disk } = telemetry.sampler.vitals;
     expect(heap.used).toBeGreaterThan(1e6);
     expect(heap.used).toBeLessThan(heap.limit / 2);
     expect(disk.free).toBeLessThanOrEqual(disk.size);
@@ -98,7 +98,7 @@ describe('sampling', () => {
     clock.stall(SECOND);
     await jobs.run('sample');
     expect(job().failures).toBe(0);
-    expect(await points(telemetry.series, NOON, NOON + MINUTE, MINUTE)).toMatchObject([{ seconds: 2 }]);
+    expect(await points(telemetry.sampler.series, NOON, NOON + MINUTE, MINUTE)).toMatchObject([{ seconds: 2 }]);
   });
 
   it('ends its round when the store is stuck, and loses no sample', async () => {
@@ -107,12 +107,12 @@ describe('sampling', () => {
     vi.spyOn(store.samples, 'add').mockImplementationOnce((...args) => once(answer, 'now').then(() => add(...args)));
     telemetry.start();
     clock.stall(SECOND);
-    expect((await telemetry.sample()).figures.seconds).toBe(1);
+    expect((await telemetry.sampler.sample()).figures.seconds).toBe(1);
     await flow(10 * SECOND);
     expect(job().error).toBe('the store does not answer');
     answer.emit('now');
     await flow(49 * SECOND);
-    expect(await points(telemetry.series, NOON, NOON + MINUTE, MINUTE)).toMatchObject([{ seconds: 60 }]);
+    expect(await points(telemetry.sampler.series, NOON, NOON + MINUTE, MINUTE)).toMatchObject([{ seconds: 60 }]);
   });
 
   it('does not wait for a stuck thread, and keeps what it knew of its heap', async () => {
@@ -225,8 +225,8 @@ describe('stored samples', () => {
 
   it('are purged by a job, but not just after the clock has jumped', async () => {
     const { telemetry, jobs, clock, flow } = await measured([]);
-    const hour = () => points(telemetry.series, NOON - HOUR, NOON, HOUR);
-    await telemetry.series.save({ at: NOON - HOUR, row: rowOf({ passed: 1 }) });
+    const hour = () => points(telemetry.sampler.series, NOON - HOUR, NOON, HOUR);
+    await telemetry.sampler.series.save({ at: NOON - HOUR, row: rowOf({ passed: 1 }) });
     clock.wall += 100 * DAY;
     await flow(2 * SECOND);
     telemetry.start();

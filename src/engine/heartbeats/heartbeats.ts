@@ -45,12 +45,43 @@ export class Heartbeats {
     return this.#byKey().get(key);
   }
 
-  receive(task: Task, { ping, run, ms }: Signal): 'ok' | 'ignored' | 'too-many' {
+  keys(): string[] {
+    return [...this.#byKey().keys()];
+  }
+
+  receive(task: Task, signal: Signal): 'ok' | 'ignored' | 'too-many' {
     if (!isActive(task)) return 'ignored';
-    const [listener, before, { clock }] = [this.#listenerOf(task), this.#expectationOf(task), this.#roster];
-    const [now, second] = [clock.now(), Math.floor(clock.monotonic() / SECOND)];
+    const [listener, { clock }] = [this.#listenerOf(task), this.#roster];
+    const second = Math.floor(clock.monotonic() / SECOND);
     if (listener.second !== second) [listener.second, listener.pingsInSecond] = [second, 0];
     if (++listener.pingsInSecond > MOST_PINGS_A_SECOND) return 'too-many';
+    this.#hear(task, signal, clock.now());
+    return 'ok';
+  }
+
+  /** For a ping that another node has kept since `at`. One that a later ping has overtaken gives a run that is only history. */
+  receiveLate(task: Task, signal: Signal, at: number): Run | undefined {
+    if (!isActive(task)) return undefined;
+    const isNewest = at > (this.#expectationOf(task).lastPingAt ?? 0);
+    if (isNewest) this.#hear(task, signal, at);
+    if (isNewest || !signal.ping) return undefined;
+    const result = new PingJudge(task.spec).result(
+      { ...signal.ping, body: withoutKey(signal.ping.body, task) },
+      signal.ms ?? 0,
+      at,
+    );
+    return {
+      task: task.record.id,
+      execution: task.execution,
+      scheduledAt: at,
+      commit: this.#roster.commit,
+      period: 0,
+      ...result,
+    };
+  }
+
+  #hear(task: Task, { ping, run, ms }: Signal, now: number): void {
+    const [listener, before] = [this.#listenerOf(task), this.#expectationOf(task)];
     if (!ping) this.#expect(task, expectations.afterStart(before, { at: now, run }, listener.terms));
     else if (run === undefined || run !== before.endedRun) {
       const [after, start] = expectations.afterEnd(before, now, run, listener.terms);
@@ -58,7 +89,6 @@ export class Heartbeats {
       this.#report(task, now, after, listener.judge.result(heard, ms ?? Math.max(0, now - (start?.at ?? now)), now));
       this.#expect(task, after);
     }
-    return 'ok';
   }
 
   /** Where a heartbeat stands. */

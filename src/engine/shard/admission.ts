@@ -136,3 +136,13 @@ export class Admission {
     return this.#lines[urgency * PACES.length + PACES.indexOf(pace)];
   }
 }
+
+export function sumOfLoads(loads: Load[]): Load {
+  const sum = { inFlight: 0, waiting: 0, longestWait: 0 };
+  for (const { inFlight, waiting, longestWait } of loads) {
+    sum.inFlight += inFlight;
+    sum.waiting += waiting;
+    sum.longestWait = Math.max(sum.longestWait, longestWait);
+  }
+  return sum;
+}

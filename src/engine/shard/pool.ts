@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
 import { startThread, type Thread } from '../../threads/thread.ts';
 import { SECOND } from '../../time/duration.ts';
-import type { Activity, Claim, Holding, Owners, ShardUpdate, Tuning } from '../owners.ts';
+import type { Activity, Claim, Handover, Holding, Owners, ShardUpdate, Tuning } from '../owners.ts';
 import type { Run } from '../run.ts';
 import { hashId } from '../slots.ts';
-import type { Load, Peaks } from './admission.ts';
+import { sumOfLoads, type Load, type Peaks } from './admission.ts';
 import type { ShardApi, ShardParent, ShardSetup } from './thread.ts';
 
 export interface PoolOptions extends ShardSetup {
@@ -30,7 +30,7 @@ interface Member {
 /** The names of its threads start with this. */
 export const PROBE_THREAD = 'probe';
 
-const IDLE: Load = { inFlight: 0, waiting: 0, longestWait: 0 };
+const IDLE: Load = sumOfLoads([]);
 const HUNG_AFTER_SECONDS = 15;
 const SILENT_AFTER_MS = 5 * SECOND;
 /** Tasks go over in slices, so that a large revision does not hold up the runs that are due. */
@@ -46,6 +46,7 @@ export class ShardPool implements Owners {
   readonly #members: Member[];
   readonly #checking: NodeJS.Timeout;
   #tuning: Tuning;
+  #leaseUntil: number | undefined;
   #isStopping = false;
 
   constructor(options: PoolOptions) {
@@ -61,14 +62,7 @@ export class ShardPool implements Owners {
   }
 
   get load(): Load {
-    return this.#members.reduce(
-      (sum, { load }) => ({
-        inFlight: sum.inFlight + load.inFlight,
-        waiting: sum.waiting + load.waiting,
-        longestWait: Math.max(sum.longestWait, load.longestWait),
-      }),
-      IDLE,
-    );
+    return sumOfLoads(this.#members.map(({ load }) => load));
   }
 
   get tuning(): Tuning {
@@ -126,6 +120,26 @@ export class ShardPool implements Owners {
   async holdings(): Promise<Holding[]> {
     const answers = await Promise.all(this.#members.map((member) => this.#send(member, (call) => call.holdings())));
     return answers.flatMap((each) => each ?? []);
+  }
+
+  /** See {@link ShardApi.extendLease}. It does not wait behind a large update. */
+  async extendLease(until: number): Promise<boolean> {
+    this.#leaseUntil = until;
+    const answers = this.#members.map(({ thread }) => thread.call.extendLease(until).catch(() => false));
+    return (await Promise.all(answers)).includes(true);
+  }
+
+  /** Lets go of those that are between two runs, and has reported their runs by then. */
+  async handOver(ids: string[]): Promise<Handover[]> {
+    const answers = this.#members.map((member) =>
+      this.#send(member, (call) => call.handOver(ids.filter((id) => this.#ownerOf(id) === member))),
+    );
+    return (await Promise.all(answers)).flatMap((each) => each ?? []);
+  }
+
+  async busy(most: number): Promise<Map<string, Activity>> {
+    const answers = await Promise.all(this.#members.map((member) => this.#send(member, (call) => call.busy(most))));
+    return this.activity(answers.flatMap((each) => each ?? []).slice(0, most));
   }
 
   /** Resolves once every run has been reported. */
@@ -206,6 +220,7 @@ export class ShardPool implements Owners {
     void old.thread.stop();
     const member = (this.#members[index] = this.#start(index, undefined));
     this.#sendTuning(member);
+    if (this.#leaseUntil !== undefined) void this.extendLease(this.#leaseUntil);
     this.#options.onLoss((id) => this.#ownerOf(id) === member, `its probe thread ${reason}`);
   }
 }

@@ -38,6 +38,8 @@ export interface Start {
   lastSlot?: number | undefined;
   /** After downtime: the time up to which its slots are accounted for. */
   since?: number | undefined;
+  /** From an owner that has let go of an interval task: the first slot that it did not fire. */
+  nextSlot?: number | undefined;
 }
 
 interface Entry {
@@ -117,6 +119,11 @@ export class Scheduler {
     return 'cron' in entry.schedule ? entry.wake : entry.wake + this.#steady.jumped;
   }
 
+  nextSlot(id: string): Start['nextSlot'] {
+    const entry = this.#entries.get(id);
+    return entry?.kind === 'slot' && 'every' in entry.schedule ? entry.due + this.#steady.jumped : undefined;
+  }
+
   stop(): void {
     this.#timer?.cancel();
     this.#timer = { cancel() {}, at: -Infinity };
@@ -131,7 +138,11 @@ export class Scheduler {
       : { due, wake: this.#takeTurn() + this.#steady.jumped, kind: 'catch-up' };
   }
 
-  #startInterval(id: string, every: number, { runNow, since }: Start): Pick<Entry, 'due' | 'wake' | 'kind'> {
+  #startInterval(id: string, every: number, { runNow, since, nextSlot }: Start): Pick<Entry, 'due' | 'wake' | 'kind'> {
+    if (nextSlot !== undefined && !runNow && Math.abs(this.#clock.now() - nextSlot) < 1.5 * every) {
+      const handed = nextSlot - this.#steady.jumped;
+      if (this.#steady.now() - handed < every) return { due: handed, wake: handed, kind: 'slot' };
+    }
     const due = this.#slotAfter(id, every, this.#steady.now());
     const last = due - every + this.#steady.jumped;
     const count = since === undefined ? 0 : (last - slotAfter(id, every, since + every / 2)) / every + 1;

@@ -1,16 +1,17 @@
-import { comingPeriod, scheduleOf, urgencyOf, type Schedule } from '../../config/effective.ts';
+import { comingPeriod, runsProgram, scheduleOf, urgencyOf, type Schedule } from '../../config/effective.ts';
 import { specOf } from '../../config/revision.ts';
 import { messageOf } from '../../text/errors.ts';
 import { plural } from '../../text/words.ts';
 import { waitAtMost } from '../../time/clock.ts';
 import { SECOND } from '../../time/duration.ts';
 import type { Sabotage } from '../drills/sabotage.ts';
-import type { Activity, Assignment, Claim, Holding, ShardUpdate, SlotStep, Tuning } from '../owners.ts';
+import type { Activity, Assignment, Claim, Handover, Holding, ShardUpdate, SlotStep, Tuning } from '../owners.ts';
 import { RunControl } from '../run-control.ts';
 import { hasVerdict, labelled, withoutAttempt, type Cause, type Outcome, type Run, type RunResult } from '../run.ts';
 import { Runner, type Surroundings } from '../runner.ts';
 import { GRID_MS } from '../slots.ts';
 import { Admission, paceOf, type Load, type Pace, type Peaks, type Ticket } from './admission.ts';
+import { ProgramLease } from './program-lease.ts';
 import { MOST_COUNTED_CRON_SLOTS, Scheduler, type Missed, type Slot } from './scheduler.ts';
 
 export interface ShardEvents {
@@ -33,6 +34,9 @@ interface OwnedTask {
   queued: Slot[];
   waiting: { slot: Slot; ticket: Ticket } | undefined;
   lastExtra: number;
+  /** Cron slots that wait to be on record. */
+  claims: number;
+  isProgram: boolean;
 }
 
 const MOST_QUEUED = 3;
@@ -48,7 +52,10 @@ export class Shard {
   readonly #admission: Admission;
   readonly #tasks = new Map<string, OwnedTask>();
   readonly #inFlight = new Map<RunControl, Promise<void>>();
+  /** Those in flight that run a program. */
+  readonly #programs = new Set<RunControl>();
   readonly #claiming = new Set<Promise<void>>();
+  readonly #lease: ProgramLease;
   #commit: string | null = null;
   #traced: string | null = null;
 
@@ -56,6 +63,7 @@ export class Shard {
     this.#surroundings = surroundings;
     this.#events = events;
     this.#admission = new Admission(surroundings.clock, mostRuns);
+    this.#lease = new ProgramLease(surroundings.clock, () => this.#endPrograms());
     this.#scheduler = new Scheduler(surroundings.clock, {
       onSlot: (id, slot) => this.#onSlot(id, slot),
       onMissed: (id, missed) => this.#onMissed(id, missed),
@@ -79,6 +87,29 @@ export class Shard {
   tune({ mostRuns, traced }: Tuning): void {
     this.#traced = traced;
     this.#admission.resize(mostRuns);
+  }
+
+  /** In a cluster: programs may run until this time on the wall clock, and are then dropped. Gives whether they have been. */
+  extendLease(until: number): boolean {
+    return this.#lease.extend(until);
+  }
+
+  /** Lets go of those that are between two runs. It keeps the others as they are. */
+  handOver(ids: string[]): Handover[] {
+    return ids.flatMap((id) => {
+      const task = this.#tasks.get(id);
+      if (task && isBusy(task)) return [];
+      const nextSlot = this.#scheduler.nextSlot(id);
+      this.#release(id, 'the task moved');
+      return { id, nextSlot };
+    });
+  }
+
+  /** The ids of some tasks that have a run under way or waiting. */
+  busy(most: number): string[] {
+    const ids: string[] = [];
+    for (const task of this.#tasks.values()) if (ids.length < most && isBusy(task)) ids.push(task.id);
+    return ids;
   }
 
   trigger(ids: string[]): void {
@@ -133,7 +164,9 @@ export class Shard {
       schedule: scheduleOf(spec),
       urgency: urgencyOf(spec),
       drill,
+      isProgram: runsProgram(spec),
     };
+    if (parts.isProgram && !this.#lease.isHeld) return;
     let task = this.#tasks.get(id);
     if (task?.execution === execution) {
       parts.runner.takeOverFrom(task.runner);
@@ -143,7 +176,7 @@ export class Shard {
       if (task) this.#windDown(task, reason);
       for (const control of task?.running ?? []) control.cancel(reason);
       parts.runner.failures = failures;
-      task = { id, execution, ...parts, pace, running: [], queued: [], waiting: undefined, lastExtra: 0 };
+      task = { id, execution, ...parts, pace, running: [], queued: [], waiting: undefined, lastExtra: 0, claims: 0 };
       this.#tasks.set(id, task);
     }
     if (!isPaused) return this.#scheduler.set(id, task.schedule, start);
@@ -156,6 +189,13 @@ export class Shard {
     this.#tasks.delete(id);
     this.#scheduler.delete(id);
     if (task) this.#windDown(task, reason);
+  }
+
+  /** Another worker may be about to start them. */
+  #endPrograms(): void {
+    const reason = 'its worker lost its lease';
+    for (const task of this.#tasks.values()) if (task.isProgram) this.#release(task.id, reason);
+    for (const control of this.#programs) control.cancel(reason);
   }
 
   /** A running attempt keeps its own timeout. Nothing starts after it. */
@@ -172,7 +212,7 @@ export class Shard {
 
   #onMissed(id: string, { last, count, wasDown, isMadeUpFor }: Missed): void {
     const task = this.#tasks.get(id);
-    if (!task) return;
+    if (!task || (task.isProgram && !this.#lease.isHeld)) return;
     const isCron = 'cron' in task.schedule;
     if (isCron) void this.#events.claim({ id, at: last });
     const slots = `${isCron && count === MOST_COUNTED_CRON_SLOTS ? 'at least ' : ''}${plural(count, 'slot')}`;
@@ -184,12 +224,14 @@ export class Shard {
 
   #onSlot(id: string, slot: Slot): void {
     const task = this.#tasks.get(id);
-    if (!task) return;
+    if (!task || (task.isProgram && !this.#lease.isHeld)) return;
     this.#trace(task, slot, 'due');
     if ('every' in task.schedule) return this.#offer(task, slot);
     const claim = this.#events.claim({ id, at: slot.at });
+    task.claims++;
     const claiming = waitAtMost(this.#surroundings.clock, CLAIM_WAIT_MS, claim).then(() => {
       this.#claiming.delete(claiming);
+      task.claims--;
       const current = this.#tasks.get(id);
       if (current && this.#scheduler.has(id)) this.#offer(current, slot);
       else this.#recordNoRun(task, slot.at, 'cancelled', 'the task was stopped');
@@ -199,6 +241,7 @@ export class Shard {
 
   #offer(task: OwnedTask, slot: Slot): void {
     const { concurrency } = task.runner.policy;
+    if (task.isProgram && !this.#lease.isHeld) return;
     if (this.#sabotageOf(task)?.fault === 'stop' && !slot.isExtra) {
       const dropped = withoutAttempt(
         'skipped',
@@ -250,6 +293,7 @@ export class Shard {
     const occasion = { task: task.id, execution: task.execution, scheduledAt: at };
     const finish = (result: RunResult): void => {
       this.#inFlight.delete(control);
+      this.#programs.delete(control);
       task.running = task.running.filter((each) => each !== control);
       if (task.runner !== runner) task.runner.takeOverFrom(runner);
       if (hasVerdict(result.outcome)) task.pace = paceOf(result.outcome, clock.monotonic() - began);
@@ -263,6 +307,7 @@ export class Shard {
       finish(this.#unstartable(error));
     };
     task.running.push(control);
+    if (task.isProgram) this.#programs.add(control);
     const sabotage = task.drill?.fault === 'stop' ? undefined : this.#sabotageOf(task);
     this.#inFlight.set(control, runner.run(period, control, occasion, sabotage).then(finish, onBug));
   }
@@ -287,4 +332,8 @@ export class Shard {
   #record({ id, execution }: Pick<OwnedTask, 'id' | 'execution'>, scheduledAt: number, result: RunResult): void {
     this.#events.onRun({ task: id, execution, scheduledAt, commit: this.#commit, ...result });
   }
+}
+
+function isBusy({ running, queued, waiting, claims }: OwnedTask): boolean {
+  return running.length + queued.length + claims > 0 || waiting !== undefined;
 }

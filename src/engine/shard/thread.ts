@@ -11,7 +11,10 @@ import type { Run } from '../run.ts';
 import type { Load, Peaks } from './admission.ts';
 import { Shard } from './shard.ts';
 
-export type ShardApi = Pick<Shard, 'update' | 'tune' | 'trigger' | 'activity' | 'holdings' | 'drain'>;
+export type ShardApi = Pick<
+  Shard,
+  'update' | 'tune' | 'trigger' | 'activity' | 'holdings' | 'drain' | 'extendLease' | 'handOver' | 'busy'
+>;
 
 export interface ShardParent {
   /** Comes about once a second even with no runs, for as long as the scheduler ticks. */
@@ -81,6 +84,13 @@ const parent = serveParent<ShardApi, ShardParent>({
   trigger: (ids) => shard.trigger(ids),
   holdings: () => shard.holdings(),
   activity: (ids) => shard.activity(ids),
+  extendLease: (until) => shard.extendLease(until),
+  busy: (most) => shard.busy(most),
+  handOver(ids) {
+    // Their last runs must arrive first.
+    report();
+    return shard.handOver(ids);
+  },
   drain: (graceMs) => shard.drain(graceMs).then(report),
 });
 

@@ -18,6 +18,8 @@ interface Held {
   began: number;
 }
 
+type Watched = Pick<Roster, 'clock' | 'settings' | 'task' | 'trigger'>;
+
 /** Past this, the target is blamed after all: a page may be late, but never lost. */
 const LONGEST_HOLD_MS = MINUTE;
 /** An outage is over if a canary has given no verdict for this long, since nothing shows that it goes on. */
@@ -35,7 +37,9 @@ const blamesTarget = ({ outcome, cause }: Run): boolean =>
  */
 export class Canaries {
   isOutage = false;
-  readonly #roster: Roster;
+  readonly #roster: Watched;
+  readonly #topic: string;
+  readonly #network: string;
   readonly #notices: Pick<Notices, 'raise' | 'clear'>;
   readonly #pass: (run: Run) => void;
   readonly #sightings = new Map<string, Sighting>();
@@ -47,7 +51,10 @@ export class Canaries {
   #outageEnded = -Infinity;
   #askedAt = -Infinity;
 
-  constructor(roster: Roster, notices: Pick<Notices, 'raise' | 'clear'>, pass: (run: Run) => void) {
+  /** In a cluster each `worker` has its own. */
+  constructor(roster: Watched, notices: Pick<Notices, 'raise' | 'clear'>, pass: (run: Run) => void, worker?: string) {
+    this.#topic = worker === undefined ? 'network' : `network ${worker}`;
+    this.#network = worker === undefined ? "Watchbill's own network" : `the network of Watchbill's worker ${worker}`;
     this.#roster = roster;
     this.#notices = notices;
     this.#pass = pass;
@@ -132,7 +139,7 @@ export class Canaries {
     this.#sightings.set(run.task, { at, hasFailed: blamesTarget(run) });
     if (blamesTarget(run)) return;
     this.#passBegan = Math.max(this.#passBegan, began);
-    this.#notices.clear('network');
+    this.#notices.clear(this.#topic);
     if (this.isOutage) this.#endOutage(began);
   }
 
@@ -148,8 +155,8 @@ export class Canaries {
       'and',
     );
     this.#notices.raise(
-      'network',
-      `Every canary is failing (${names}), so Watchbill's own network is at fault. No target is blamed until one passes: ${reason}`,
+      this.#topic,
+      `Every canary is failing (${names}), so ${this.#network} is at fault. No target is blamed until one passes: ${reason}`,
     );
   }
 

@@ -1,5 +1,5 @@
 import type { Notices } from '../../alerts/notices.ts';
-import { periodAt, runPolicyOf, scheduleOf, timeoutFor, urgencyOf } from '../../config/effective.ts';
+import { longestRun, periodAt, scheduleOf, urgencyOf } from '../../config/effective.ts';
 import type { TaskSpec } from '../../config/task-schema.ts';
 import { someOf } from '../../text/words.ts';
 import { MINUTE, SECOND } from '../../time/duration.ts';
@@ -19,16 +19,12 @@ const URGENT_QUIET_MS = MINUTE;
  * second has had all the time that its timeouts, retries and fallback can take.
  */
 export function staleAt(spec: TaskSpec, progressAt: number): number {
-  const [schedule, policy] = [scheduleOf(spec), runPolicyOf(spec)];
+  const schedule = scheduleOf(spec);
   const after = (time: number): number =>
     'every' in schedule ? time + schedule.every : (schedule.cron.next(time) ?? Infinity);
   const second = after(after(progressAt));
   if (second === Infinity) return second;
-  const period = periodAt(schedule, second);
-  const timeout = timeoutFor(policy, period);
-  const withRetries = (policy.retries + 1) * timeout + policy.backoff * 1.1 * (2 ** policy.retries - 1);
-  const onePass = Math.max(timeout, Math.min(withRetries, period / 2));
-  return second + Math.min(onePass * (spec.fallback ? 2 : 1), policy.limits.time) + SLACK_MS;
+  return second + longestRun(spec, periodAt(schedule, second)) + SLACK_MS;
 }
 
 /** Marks tasks stale, and tells the engine's receivers. Times kept here are monotonic. */

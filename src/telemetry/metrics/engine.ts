@@ -17,7 +17,7 @@ type Sources = Core & { telemetry: Telemetry; results: Pick<Results, 'status'>; 
 const STANDINGS = ['up', 'degraded', 'down', 'stale', 'unknown', 'paused', 'disabled'];
 
 export function engineMetrics(sources: Sources): string {
-  const { telemetry, tenure } = sources;
+  const [{ tenure }, { sampler }] = [sources, sources.telemetry];
   return [
     family('watchbill_build_info', 'The versions of Watchbill and Node.', [
       [{ version: VERSION, node: process.version }, 1],
@@ -29,12 +29,12 @@ export function engineMetrics(sources: Sources): string {
     ...deliveryMetrics(sources),
     ...jobMetrics(sources.jobs.all()),
     ...processMetrics(tenure),
-    ...(telemetry.latest ? sampledMetrics(telemetry.latest, telemetry.threads) : []),
+    ...(sampler.latest ? sampledMetrics(sampler.latest, sampler.threads) : []),
   ].join('');
 }
 
-function schedulerMetrics({ telemetry: { runs }, pool, engine, events }: Sources): string[] {
-  const { inFlight, waiting, longestWait } = pool.load;
+function schedulerMetrics({ telemetry: { runs }, pool, owners, engine, events }: Sources): string[] {
+  const { inFlight, waiting, longestWait } = owners.load;
   return [
     family(
       'watchbill_healthy',

@@ -1,7 +1,7 @@
 /** The series of the process and its host. */
 import type { Tenure } from '../../runtime/tenure.ts';
 import type { Figures } from '../figures.ts';
-import { FILE_LIMIT, usedCpuMs, type Sample } from '../telemetry.ts';
+import { FILE_LIMIT, usedCpuMs, type Sample } from '../sampler.ts';
 import type { ThreadMeter, ThreadSample } from '../thread-meter.ts';
 import { family, seconds, type Labelled, type Value } from './exposition.ts';
 

@@ -33,6 +33,8 @@ const PROFILE_GRACE_MS = 10 * SECOND;
 /** What can be changed in a running process. Each change is an event, and none outlasts the process. */
 export class Switches {
   readonly settings = new Map<SwitchName, Setting>();
+  /** Hears of those that hold for every worker of a cluster. */
+  onSet: ((name: 'log-level' | 'max-runs', value: string | number) => void) | undefined;
   readonly #core: Core;
   readonly #fileLimit: number;
   readonly #tracer: Tracer;
@@ -57,6 +59,7 @@ export class Switches {
     log.level = 'info';
     this.#note('log-level', text, asker);
     log.level = level;
+    this.onSet?.('log-level', level);
   }
 
   setMostRuns(mostRuns: number, asker: Asker): void {
@@ -68,6 +71,7 @@ export class Switches {
       );
     this.#note('max-runs', `switched the cap on runs in flight from ${pool.tuning.mostRuns} to ${mostRuns}`, asker);
     pool.tune({ mostRuns });
+    this.onSet?.('max-runs', mostRuns);
   }
 
   /** It takes the place of any other trace. */
