@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { blockOf } from '../src/history/block.ts';
 import { compaction } from '../src/history/compaction.ts';
 import { agedRunTable } from '../src/history/run-table.ts';
 import { migrate } from '../src/store/migrations.ts';
 import { insertRuns } from '../src/store/runs.ts';
-import type * as sqlite from '../src/store/sqlite.ts';
+import { openSqlite } from '../src/store/sqlite.ts';
 import { Upkeep } from '../src/store/upkeep.ts';
 import { DAY, HOUR } from '../src/time/duration.ts';
 import type { Range } from '../src/time/range.ts';
@@ -25,9 +24,6 @@ const RUNS_IN_A_BLOCK = 12_000;
  * the blocks that this would leave, which takes minutes instead of hours.
  */
 export async function fill(file: string, tasks: PastTask[], { from, to }: Range): Promise<Filled> {
-  // Its thread starts only from the product's own build.
-  // oxlint-disable-next-line typescript/no-unsafe-assignment -- the same module
-  const { openSqlite }: typeof sqlite = await import(resolve('dist/store/sqlite.js'));
   const db = openSqlite(file);
   await migrate(db);
   const pasts = tasks.map((task) => ({ ...task, runsIn: pastOf(task) }));

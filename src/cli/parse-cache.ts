@@ -1,10 +1,10 @@
 /** Keeps a large config's parsed files between commands, since parsing YAML is most of the time that they take. */
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { ReadFile } from '../config/read-file.ts';
+import { PACKAGE_ROOT } from '../package-root.ts';
 import { parseOwnJson } from '../schema/data.ts';
 import { KiB } from '../text/size.ts';
 import { VERSION } from '../version.ts';
@@ -52,13 +52,8 @@ export class ParseCache {
   }
 }
 
-/** Changes with the code that parses, also between two builds of one version. */
+/** Changes with the code, also between two builds of one version, since a chunk is named for the hash of its content. */
 function parserId(): string {
-  const directory = new URL('../config/yaml/', import.meta.url);
-  const hash = createHash('sha256')
-    .update(VERSION)
-    .update(readFileSync(createRequire(import.meta.url).resolve('yaml/package.json')));
-  for (const name of ['../read-file.js', ...readdirSync(directory)])
-    hash.update(readFileSync(new URL(name, directory)));
-  return hash.digest('hex');
+  const chunks = readdirSync(new URL('dist/chunks/', PACKAGE_ROOT));
+  return createHash('sha256').update(VERSION).update(chunks.join()).digest('hex');
 }

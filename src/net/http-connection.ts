@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { unescape } from 'node:querystring';
-import { Client } from 'undici';
+import Client from 'undici/lib/dispatcher/client.js';
 import { messageOf } from '../text/errors.ts';
 import { brokenTask, classOfStatus, Failure, networkFailure } from './failure.ts';
 import type { IpFamily } from './name-resolver.ts';

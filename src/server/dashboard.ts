@@ -2,10 +2,11 @@
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { FastifyInstance } from 'fastify';
+import { PACKAGE_ROOT } from '../package-root.ts';
 import { gzipReply } from './gzip.ts';
 import { HttpError, type Parts } from './parts.ts';
 
-const BUILT = new URL('../../dist/web/', import.meta.url);
+const BUILT = new URL('dist/web/', PACKAGE_ROOT);
 
 const PAGES = [
   '/',

@@ -1,5 +1,6 @@
 import { parentPort, Worker, type MessagePort, type WorkerOptions } from 'node:worker_threads';
 import { createBirpc, type BirpcReturn } from 'birpc';
+import { PACKAGE_ROOT } from '../package-root.ts';
 import { takeReading, watchCollector, type Reading } from './meter.ts';
 import { recordProfile, type CpuProfile } from './profile.ts';
 
@@ -35,7 +36,7 @@ export function startThread<Remote extends object, Local extends object = object
   { name, onCrash, ...options }: ThreadOptions = {},
 ): Thread<Remote, Local> {
   // Node would go on tracking a descriptor that a socket has closed, and close its number again when the thread ends.
-  const worker = new Worker(new URL(`../../dist/${entry}.js`, import.meta.url), {
+  const worker = new Worker(new URL(`dist/${entry}.js`, PACKAGE_ROOT), {
     ...options,
     trackUnmanagedFds: false,
   });

@@ -74,15 +74,23 @@ it('has the runtime stop in good order when the supervisor is killed', async () 
   expect(readdirSync(watchbill.data)).not.toContain('runtime.json');
 });
 
+/** The files that a coverage report names, and the sources that the build says that it put into each. */
+function modulesIn(report) {
+  const files = JSON.parse(readFileSync(report, 'utf8')).result.filter(({ url }) => url.startsWith('file:'));
+  return files
+    .flatMap(({ url }) => [url, ...(readFileSync(new URL(url), 'utf8').match(/^\/\/ \S+$/gm) ?? [])])
+    .join('\n');
+}
+
 it('ends with 2 when the first start finds its port in use, having loaded none of the runtime', async () => {
   const [{ port }, coverage] = [await listen(createServer()), scratch()];
   const args = ['run', repository({ 'tasks/a.yaml': TASK }).directory, '--supervise', '--data', scratch()];
   const result = await cli(args, { env: { WATCHBILL_LISTEN: String(port), NODE_V8_COVERAGE: coverage } });
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(`${port}: the port is in use`) });
 
-  const loaded = readdirSync(coverage).map((name) => readFileSync(join(coverage, name), 'utf8'));
-  const heavy = /node_modules\/(fastify|kysely|better-sqlite3|ajv|undici|simple-git|yaml)\/|dist\/(engine|store)\//;
-  expect(loaded.filter((each) => each.includes('supervisor/vigil.js')).map((each) => heavy.test(each))).toEqual([
+  const loaded = readdirSync(coverage).map((name) => modulesIn(join(coverage, name)));
+  const heavy = /node_modules\/(fastify|kysely|better-sqlite3|ajv|undici|simple-git|yaml)\/|src\/(engine|store)\//;
+  expect(loaded.filter((each) => each.includes('supervisor/vigil.ts')).map((each) => heavy.test(each))).toEqual([
     false,
   ]);
   expect(loaded.some((each) => heavy.test(each))).toBe(true);
