@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { unescape } from 'node:querystring';
+import connectThrough from 'undici/lib/api/api-connect.js';
 import Client from 'undici/lib/dispatcher/client.js';
 import { messageOf } from '../text/errors.ts';
 import { brokenTask, classOfStatus, Failure, networkFailure } from './failure.ts';
@@ -17,7 +18,7 @@ export interface Route {
 
 export interface HttpConnection {
   /** Good for one request. */
-  client: Client;
+  client: InstanceType<typeof Client>;
   socket: Socket;
   /** The request target: a path, or the whole URL when a plain proxy forwards it. */
   path: string;
@@ -102,7 +103,7 @@ function credentialsFor(proxy: URL): string[] {
   return credentials ? ['Proxy-Authorization', credentials] : [];
 }
 
-function clientOn(socket: Socket, origin: URL): Client {
+function clientOn(socket: Socket, origin: URL): HttpConnection['client'] {
   return new Client(origin.origin, {
     // The scope owns the deadline. undici's timers measure idle time, which a dripping server never exceeds.
     headersTimeout: 0,
@@ -121,8 +122,8 @@ function clientOn(socket: Socket, origin: URL): Client {
 async function tunnelByConnect(socket: Socket, proxy: URL, target: Endpoint): Promise<Socket> {
   const name = `proxy ${endpointText(endpointOf(proxy))}`;
   const path = endpointText(target);
-  const { statusCode } = await clientOn(socket, proxy)
-    .connect({ path, headers: ['Host', path, ...credentialsFor(proxy)] })
+  const { statusCode } = await connectThrough
+    .call(clientOn(socket, proxy), { path, headers: ['Host', path, ...credentialsFor(proxy)] })
     .catch((error: unknown) => Promise.reject(networkFailure(error, name)));
   if (statusCode >= 200 && statusCode < 300) return socket;
   throw new Failure('target', classOfStatus(statusCode), `${name} answered ${statusCode} when asked for ${path}`);
