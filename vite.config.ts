@@ -39,6 +39,8 @@ const program: EnvironmentOptions = {
         minifyInternalExports: false,
         // V8 keeps the source, at two bytes a character if any of it is not Latin-1.
         charset: 'ascii',
+        // Nearly every command uses these, and each would be a chunk of its own.
+        codeSplitting: { groups: [{ name: 'common', test: /src[\\/](text|schema)[\\/]|time[\\/](clock|duration)/ }] },
       },
     },
   },

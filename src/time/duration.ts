@@ -7,12 +7,20 @@ const UNITS: Record<string, number> = { d: DAY, h: HOUR, m: MINUTE, s: SECOND, m
 
 export const DURATION_PATTERN = '^(\\d{1,9}(\\.\\d{1,9})?(ms|s|m|h|d)){1,5}$';
 
+/** Alerts read the same few durations for each task every second. Requests can name any number, so there is a bound. */
+const parsed = new Map<string, number>();
+const MOST_KEPT = 1000;
+
 /** Reads text that matches {@link DURATION_PATTERN}, to the nearest millisecond. */
 export function parseDuration(text: string): number {
+  const known = parsed.get(text);
+  if (known !== undefined) return known;
   let total = 0;
   for (const [, amount, unit = ''] of text.matchAll(/([\d.]+)(ms|s|m|h|d)/g)) {
     total += Number(amount) * (UNITS[unit] ?? 0);
   }
+  if (parsed.size >= MOST_KEPT) parsed.clear();
+  parsed.set(text, Math.round(total));
   return Math.round(total);
 }
 

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { timeToStop } from '../../runtime/stop-times.ts';
 import { joinSupervisor } from '../../supervisor/link.ts';
 import { SECOND } from '../../time/duration.ts';
@@ -22,6 +23,8 @@ export default async function run(options: Options, target = options.directory):
     const { superviseThisCommand } = await import('../../supervisor/child-process.ts');
     process.exit(await superviseThisCommand({ ...options, hungAfter }, signalled));
   }
+  // V8 would optimise the HTTP parser after a few requests, at a cost in time and memory that only thousands repay.
+  setFlagsFromString('--wasm-tiering-budget=1000000000');
   const { serve } = await import('../serve.ts');
   return serve({ ...options, target }, link ? Promise.race([signalled, link.lost]) : signalled, link?.onListening);
 }
