@@ -8,6 +8,7 @@ import { BIN, ROOT } from '../support/cli.ts';
 import { brief, load, minimal } from '../support/config.ts';
 import { scratch } from '../support/files.ts';
 import { rule } from '../support/lint.ts';
+import { loadedCode } from '../support/loaded.ts';
 import { findingsFor } from './support.ts';
 
 const S = '${{ secrets.A }}';
@@ -98,17 +99,15 @@ it("accepts the manual's examples, which show every kind", () => {
 });
 
 it('validate loads Liquid only for a template, and nothing that sends', () => {
-  const hook =
-    'data:text/javascript,import{createRequire as r}from"module";process.on("exit",()=>console.log(Object.keys(r(process.execPath).cache).join()))';
   const loaded = (slack) => {
     const directory = scratch({
       'tasks/a.yaml': minimal(),
       'watchbill.yaml': { channels: { a: { slack }, b: { email: MAIL } } },
     });
-    const output = execFileSync(process.execPath, ['--import', hook, BIN, 'validate', '-C', directory], {
-      encoding: 'utf8',
-    });
-    return ['liquidjs', 'undici'].filter((name) => output.includes(`/${name}/`));
+    const { env, read } = loadedCode();
+    execFileSync(process.execPath, [BIN, 'validate', '-C', directory], { env: { ...process.env, ...env } });
+    const output = read().join();
+    return ['ajv', 'liquidjs', 'undici'].filter((name) => output.includes(`/${name}/`));
   };
-  expect([loaded({ url: S }), loaded({ url: S, template: '{{ text }}' })]).toEqual([[], ['liquidjs']]);
+  expect([loaded({ url: S }), loaded({ url: S, template: '{{ text }}' })]).toEqual([['ajv'], ['ajv', 'liquidjs']]);
 });

@@ -12,8 +12,16 @@ import { minimal } from '../support/config.ts';
 
 const read = (...path) => readFileSync(join(ROOT, ...path), 'utf8');
 const committed = (name) => JSON.parse(read('schemas', `${name}.schema.json`));
-const compile = (name) =>
-  new Ajv({ strictTypes: false, strictRequired: false, keywords: ['patternErrorMessage'] }).compile(committed(name));
+const validators = {};
+// Each is megabytes of code, so it is compiled once, and not optimised.
+const options = {
+  strictTypes: false,
+  strictRequired: false,
+  keywords: ['patternErrorMessage'],
+  inlineRefs: false,
+  code: { optimize: false },
+};
+const compile = (name) => (validators[name] ??= new Ajv(options).compile(committed(name)));
 
 describe('the committed schemas', () => {
   it.each([

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { cli } from '../support/cli.ts';
 import { gitIn, repository, scratch } from '../support/files.ts';
 import { githubApi } from './github-api.ts';
-import { commandDirectory, execute, initialised, newTask, offlineNpm, pack, read, readYaml } from './support.ts';
+import { commandPackage, execute, initialised, newTask, offlineNpm, read, readYaml } from './support.ts';
 
 const ACTION = '.github/actions/watchbill';
 
@@ -21,7 +21,7 @@ function checkOut({ git, directory }, depth = 2) {
 async function runAction(cwd, api, { event = 'pull_request', sha, ...inputs }: any = {}) {
   const temp = scratch({ path: '', output: '', summary: '' });
   const values = {
-    'inputs.package': inputs.package ?? pack(commandDirectory()),
+    'inputs.package': inputs.package ?? commandPackage(),
     'inputs.directory': inputs.directory ?? '.',
     'github.token': 'job-token',
     'github.event.pull_request.number': '7',

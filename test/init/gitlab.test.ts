@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { scratch } from '../support/files.ts';
-import { commandDirectory, execute, initialised, newTask, offlineNpm, pack, read, readYaml } from './support.ts';
+import { commandPackage, execute, initialised, newTask, offlineNpm, read, readYaml } from './support.ts';
 
 const undescribed = (id) => ({ [`ops/tasks/${id}.yaml`]: newTask(id, { description: undefined }) });
 const project = () => initialised('--ci', 'gitlab', '-C', 'ops');
@@ -9,7 +9,7 @@ const project = () => initialised('--ci', 'gitlab', '-C', 'ops');
 async function runJob({ directory }, variables = {}) {
   const [{ local }] = readYaml(directory, '.gitlab-ci.yml').include;
   const job = readYaml(directory, local)['watchbill-ops'];
-  const env = { ...offlineNpm(), TMPDIR: scratch(), WATCHBILL_PACKAGE: pack(commandDirectory()) };
+  const env = { ...offlineNpm(), TMPDIR: scratch(), WATCHBILL_PACKAGE: commandPackage() };
   const ran = await execute('bash', ['-eo', 'pipefail', '-c', [...job.before_script, ...job.script].join('\n')], {
     cwd: directory,
     env: { ...env, ...job.variables, ...variables },

@@ -32,7 +32,9 @@ test('a directory that did not exist passes lint and test, also with tasks of fo
 test.for(['watchbill.yaml', 'tasks/example.yaml'])('%s names an editor schema that accepts it', async (path) => {
   const file = join((await initialised()).directory, path);
   const [, schema] = /^# yaml-language-server: \$schema=(.+)/.exec(read(file)) ?? [];
-  const accepts = new Ajv({ strict: false }).compile(JSON.parse(read(dirname(file), schema)));
+  const accepts = new Ajv({ strict: false, inlineRefs: false, code: { optimize: false } }).compile(
+    JSON.parse(read(dirname(file), schema)),
+  );
   expect(accepts(readYaml(file))).toBe(true);
   expect(accepts({ ...readYaml(file), misspelt: 1 })).toBe(false);
 });

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parse } from 'yaml';
 import { BIN, cli } from '../support/cli.ts';
@@ -44,6 +44,13 @@ export function commandDirectory() {
 
 export function offlineNpm() {
   return { npm_config_offline: 'true', npm_config_update_notifier: 'false', npm_config_cache: scratch() };
+}
+
+/** What `npm pack` would make of {@link commandDirectory}, in a hundredth of the time. */
+export function commandPackage() {
+  const [directory, tarball] = [commandDirectory(), join(scratch(), 'watchbill.tgz')];
+  execFileSync('tar', ['-czf', tarball, '-C', dirname(directory), basename(directory)]);
+  return tarball;
 }
 
 export function pack(directory) {

@@ -1,9 +1,9 @@
-import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { cli, runtime } from '../support/cli.ts';
 import { repository, scratch } from '../support/files.ts';
+import { loadedCode } from '../support/loaded.ts';
 import { livePids, pidsFile, pidsIn } from '../support/processes.ts';
 import { listen } from '../support/servers.ts';
 
@@ -74,21 +74,13 @@ it('has the runtime stop in good order when the supervisor is killed', async () 
   expect(readdirSync(watchbill.data)).not.toContain('runtime.json');
 });
 
-/** The files that a coverage report names, and the sources that the build says that it put into each. */
-function modulesIn(report) {
-  const files = JSON.parse(readFileSync(report, 'utf8')).result.filter(({ url }) => url.startsWith('file:'));
-  return files
-    .flatMap(({ url }) => [url, ...(readFileSync(new URL(url), 'utf8').match(/^\/\/ \S+$/gm) ?? [])])
-    .join('\n');
-}
-
 it('ends with 2 when the first start finds its port in use, having loaded none of the runtime', async () => {
-  const [{ port }, coverage] = [await listen(createServer()), scratch()];
+  const [{ port }, code] = [await listen(createServer()), loadedCode()];
   const args = ['run', repository({ 'tasks/a.yaml': TASK }).directory, '--supervise', '--data', scratch()];
-  const result = await cli(args, { env: { WATCHBILL_LISTEN: String(port), NODE_V8_COVERAGE: coverage } });
+  const result = await cli(args, { env: { WATCHBILL_LISTEN: String(port), ...code.env } });
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(`${port}: the port is in use`) });
 
-  const loaded = readdirSync(coverage).map((name) => modulesIn(join(coverage, name)));
+  const loaded = code.read();
   const heavy = /node_modules\/(fastify|kysely|better-sqlite3|ajv|undici|simple-git|yaml)\/|src\/(engine|store)\//;
   expect(loaded.filter((each) => each.includes('supervisor/vigil.ts')).map((each) => heavy.test(each))).toEqual([
     false,

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
+import { vi } from 'vitest';
 
 fc.configureGlobal({ seed: 20_270_104 });
+
+// Another file may have run in this process.
+vi.useRealTimers().restoreAllMocks().unstubAllEnvs().unstubAllGlobals();
 
 // The developer's own settings, runtime and proxy must not reach a test.
 for (const name of Object.keys(process.env)) {
