@@ -1,17 +1,25 @@
 import { defineConfig } from 'vitest/config';
+import { ProgramsFirst } from './test/support/sequencer.ts';
 
 /**
  * Most files share a process, since loading the source anew for each costs more than their tests. These need their own:
- * they mock a module, count what the process holds, or use a support file that has hooks.
+ * they mock a module, count what the process holds, grow a large heap, or use a support file that has hooks.
  */
-const ISOLATED = ['test/dashboard/*.test.ts', 'test/engine/leaks.test.ts', 'test/probes/host.test.ts'];
+const ISOLATED = [
+  'test/alerts/storms.test.ts',
+  'test/dashboard/*.test.ts',
+  'test/engine/leaks.test.ts',
+  'test/probes/host.test.ts',
+];
 
 export default defineConfig({
   test: {
     setupFiles: ['test/support/setup.ts'],
     testTimeout: 60_000,
+    hookTimeout: 60_000,
     // Most tests wait on processes and sockets, so more files than cores can run at once.
-    maxWorkers: 3,
+    maxWorkers: 4,
+    sequence: { sequencer: ProgramsFirst },
     expect: { requireAssertions: true, poll: { timeout: 15_000, interval: 20 } },
     projects: [
       { extends: true, test: { name: 'isolated', include: ISOLATED } },
