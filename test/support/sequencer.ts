@@ -12,6 +12,7 @@ export class ProgramsFirst extends BaseSequencer {
   override async sort(files) {
     const rank = (file) => (file.project.config.isolate ? 0 : startsPrograms(file) ? 1 : 2);
     const ranks = new Map(files.map((file) => [file, rank(file)]));
+    // oxlint-disable-next-line unicorn/no-array-sort -- it is the sequencer's own method
     return (await super.sort(files)).toSorted((a, b) => Number(ranks.get(a)) - Number(ranks.get(b)));
   }
 }
