@@ -23,7 +23,7 @@ export default async function run(options: Options, target = options.directory):
     const { superviseThisCommand } = await import('../../supervisor/child-process.ts');
     process.exit(await superviseThisCommand({ ...options, hungAfter }, signalled));
   }
-  // V8 would optimise the HTTP parser after a few requests, at a cost in time and memory that only thousands repay.
+  // V8 would optimise the HTTP parser after a few requests. Only a busy runtime repays the time and memory.
   setFlagsFromString('--wasm-tiering-budget=1000000000');
   const { serve } = await import('../serve.ts');
   return serve({ ...options, target }, link ? Promise.race([signalled, link.lost]) : signalled, link?.onListening);
