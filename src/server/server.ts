@@ -20,6 +20,7 @@ import { Gate } from './gate.ts';
 import { gitHookRoute } from './git-hook.ts';
 import { historyRoutes } from './history.ts';
 import { jobRoutes } from './jobs.ts';
+import { lazyValidators } from './lazy-validators.ts';
 import { metricsRoute } from './metrics.ts';
 import { monitorRoutes } from './monitors.ts';
 import { openApiRoute } from './openapi.ts';
@@ -60,9 +61,9 @@ export function createServer(parts: Parts): FastifyInstance {
       void secured(reply)
         .code(error.statusCode ?? 400)
         .send({ error: error.message }),
-    ajv: { customOptions: { removeAdditional: false } },
     schemaErrorFormatter: ([first], part) => new Error(`${part}${first?.instancePath} ${first && faultOf(first)}`),
   });
+  server.setValidatorCompiler(lazyValidators());
   server.setErrorHandler<FastifyError>((error, _, reply) => {
     const status = error instanceof UsageError ? 409 : (error.statusCode ?? 500);
     if (status === 500) parts.log.error({ err: error }, 'a request failed');
