@@ -10,6 +10,7 @@ import { endpointText, type Endpoint } from '../net/tcp.ts';
 import { codeOf, messageOf, UsageError } from '../text/errors.ts';
 import { formatSize, MiB } from '../text/size.ts';
 import { listed } from '../text/words.ts';
+import { lazyValidators } from './lazy-validators.ts';
 import type { Parts } from './parts.ts';
 
 const LARGEST_REQUEST = MiB;
@@ -36,9 +37,9 @@ export function baseServer(parts: Pick<Parts, 'site' | 'proxy' | 'log'>): Fastif
       void secured(reply)
         .code(error.statusCode ?? 400)
         .send({ error: error.message }),
-    ajv: { customOptions: { removeAdditional: false } },
     schemaErrorFormatter: ([first], part) => new Error(`${part}${first?.instancePath} ${first && faultOf(first)}`),
   });
+  server.setValidatorCompiler(lazyValidators());
   server.setErrorHandler<FastifyError>((error, _, reply) => {
     const status = error instanceof UsageError ? 409 : (error.statusCode ?? 500);
     if (status === 500) parts.log.error({ err: error }, 'a request failed');
