@@ -16,8 +16,14 @@ async function link(port) {
     createServer((near) => {
       if (isCut) return void near.resume();
       const far = connect(port, '127.0.0.1').on('error', () => {});
-      for (const [from, to] of [[near, far], [far, near]])
-        from.setNoDelay().on('data', (bytes) => isCut || to.write(bytes)).on('close', () => isCut || to.destroy());
+      for (const [from, to] of [
+        [near, far],
+        [far, near],
+      ])
+        from
+          .setNoDelay()
+          .on('data', (bytes) => isCut || to.write(bytes))
+          .on('close', () => isCut || to.destroy());
       near.once('close', () => isCut && stale.push(far));
     }),
   );
@@ -41,13 +47,17 @@ export async function cluster(context, tasksOf, { settings = {}, lease = '3s' }:
   const files = (tasks) => ({ 'tasks/all.yaml': tasks, 'watchbill.yaml': { ...hook.settings, ...settings } });
   const repo = remoteRepository(files(tasksOf(web)));
   const [nodes, homes]: any[] = [{}, {}];
-  const running = () => Object.values<any>(nodes).filter(({ child, isAway }) => !isAway && child.exitCode === null && !child.signalCode);
+  const running = () =>
+    Object.values<any>(nodes).filter(({ child, isAway }) => !isAway && child.exitCode === null && !child.signalCode);
   const get = (path) => running()[0].get(path);
 
   async function start(name, args: string[] = [], env = {}) {
     const home = (homes[name] ??= { data: scratch(), link: await link(database.port) });
     const own = ['--database', home.link.url, '--name', name, '--lease', lease, '--poll', '300ms', ...args];
-    return (nodes[name] = Object.assign(await runtime(repo.url, { args: own, env, data: home.data }), { name, link: home.link }));
+    return (nodes[name] = Object.assign(await runtime(repo.url, { args: own, env, data: home.data }), {
+      name,
+      link: home.link,
+    }));
   }
 
   return {
@@ -77,12 +87,17 @@ export async function cluster(context, tasksOf, { settings = {}, lease = '3s' }:
     /** Until the target has seen each of these tasks again. */
     async ranAgain(ids, times = 1) {
       const since = Date.now();
-      await soon(() => ids.filter((id) => web.hits(`/${id}`).filter(({ at }) => at > since).length < times)).toEqual([]);
+      await soon(() => ids.filter((id) => web.hits(`/${id}`).filter(({ at }) => at > since).length < times)).toEqual(
+        [],
+      );
     },
     async query(text, values?) {
       const client = new Client(database.url);
       await client.connect();
-      return client.query(text, values).then(({ rows }) => rows).finally(() => client.end());
+      return client
+        .query(text, values)
+        .then(({ rows }) => rows)
+        .finally(() => client.end());
     },
   };
 }
@@ -95,6 +110,11 @@ export function story(hook, task, monitor?) {
 
 /** The keys under which something fired, and that have not been resolved since. */
 export function unresolved(hook, task) {
-  const last = new Map(hook.alerts().filter((alert) => alert.task === task && !alert.monitor).map(({ key, status }) => [key, status]));
+  const last = new Map(
+    hook
+      .alerts()
+      .filter((alert) => alert.task === task && !alert.monitor)
+      .map(({ key, status }) => [key, status]),
+  );
   return [...last].flatMap(([key, status]) => (status === 'firing' ? key : []));
 }

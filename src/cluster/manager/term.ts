@@ -189,7 +189,11 @@ export class Term {
     }
     manager.coordinator.advance();
     this.#hasBacklog = isBehind || backlog.length === MOST_AT_ONCE.backlog;
-    if (this.#hasBacklog) void this.wake();
+    // The row of a worker that has just joined is read at once.
+    this.#isTickDue ||=
+      members.length < manager.members.size ||
+      members.some(({ name, process }) => manager.members.get(name)?.process !== process);
+    if (this.#hasBacklog || this.#isTickDue) void this.wake();
   }
 
   /** It never tries a batch again: one whose commit went unanswered may be stored. */
