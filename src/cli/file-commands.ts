@@ -1,4 +1,5 @@
-import { Option, type Command } from 'commander';
+import { Argument, Option, type Command } from 'commander';
+import { IMPORTERS } from '../importers/registry.ts';
 import { REPORTERS } from '../lint/reporters/registry.ts';
 import { handledBy } from './handler.ts';
 import {
@@ -8,6 +9,7 @@ import {
   formatOption,
   moment,
   secretsOption,
+  tagPair,
   wholeNumber,
 } from './options.ts';
 
@@ -27,6 +29,22 @@ export function defineFileCommands(program: Command): void {
     )
     .addOption(formatOption())
     .action(handledBy(() => import('./commands/init.ts')));
+  program
+    .command('import')
+    .description("write a config from another monitor's files, and list what cannot be carried over")
+    .addArgument(new Argument('<kind>', 'what the files are').choices(Object.keys(IMPORTERS)))
+    .argument('<file...>', 'all the files of one installation')
+    .requiredOption('--out <dir>', 'where to write the config')
+    .option('--force', 'replace files that are there')
+    .option('--owner <name>', 'the primary owner of every task')
+    .option('--backup <name>', 'the backup owner of every task')
+    .option('--tag <key=value>', 'a tag for every task that lacks it; repeat for more', tagPair)
+    .option('--var <name=value>', 'write this value for a variable, in place of a secret; repeat for more', tagPair)
+    .option('--timezone <zone>', "the IANA zone of the source's machine (default: UTC)")
+    .option('--user-column', 'the crontabs name a user before each command (default: judged by their lines)')
+    .option('--no-user-column', 'they do not')
+    .addOption(formatOption())
+    .action(handledBy(() => import('./commands/import.ts')));
   program
     .command('validate')
     .description('check the config against its schema, and its references')

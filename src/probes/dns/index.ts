@@ -67,7 +67,8 @@ export const dns = {
     },
     records: {
       type: 'list<map<string, dyn>>',
-      description: 'The answer section. Each record has `name`, `type`, `ttl`, `value` and the fields of its type.',
+      description:
+        'The answer section. Each record has `name`, `type`, `ttl`, `value`, the fields of its type, and `line`: all of it as `dig` prints it.',
     },
     authority: { type: 'list<map<string, dyn>>', description: 'The records of the authority section.' },
     additional: { type: 'list<map<string, dyn>>', description: 'The records of the additional section.' },

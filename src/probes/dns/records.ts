@@ -18,7 +18,8 @@ const FIELDS: Record<string, string[]> = {
   SOA: ['mname', 'rname', 'serial', 'refresh', 'retry', 'expire', 'minimum'],
   CAA: ['flags', 'tag', 'content'],
 };
-const TEXT_FIELDS = new Set(['exchange', 'target', 'mname', 'rname', 'tag']);
+const NAME_FIELDS = new Set(['exchange', 'target', 'mname', 'rname']);
+const TEXT_FIELDS = new Set([...NAME_FIELDS, 'tag']);
 
 export function recordsOf(section: Answer[] = []): DnsRecord[] {
   return section.flatMap((record) =>
@@ -39,7 +40,18 @@ export function recordOf(name: string, type: string, ttl: number, value: string)
     else if (TEXT_FIELDS.has(field)) record[field] = word;
     else if (/^\d+$/.test(word)) record[field] = BigInt(word);
   }
+  record['line'] = [absolute(name), record.ttl, 'IN', type, zoneFileValue(type, value, words)].join('\t');
   return record;
+}
+
+function absolute(name: string): string {
+  return name.endsWith('.') ? name : `${name}.`;
+}
+
+function zoneFileValue(type: string, value: string, words: string[]): string {
+  if (type === 'TXT') return `"${value.replace(/["\\]/g, '\\$&')}"`;
+  if (['CNAME', 'DNAME', 'NS', 'PTR'].includes(type)) return absolute(value);
+  return words.map((word, i) => (NAME_FIELDS.has(FIELDS[type]?.[i] ?? '') ? absolute(word) : word)).join(' ');
 }
 
 /** As a zone file has it, but names are lower case with no final dot, and a TXT record's strings are joined. */

@@ -1,0 +1,70 @@
+/**
+ * Finds credentials that are written out. It suspects more than `lint` does: a needless secret costs a minute, and a
+ * credential in git cannot be taken back.
+ */
+import { plaintextCredentials } from '../lint/credentials.ts';
+import { hasMark, mark, MARK, shown, spelt } from './marks.ts';
+
+/** Gives what to put in the place of a credential. `hint` is a word for it, such as `password`. */
+export type Replace = (value: string, hint: string) => string;
+
+const NAME =
+  /pass(word|wd|phrase)|secret|token|credential|(api|access|private|auth|app|license|routing|subscription|user)[-_]?key|(^|[-_.])(pass|pwd|pw|auth|authorization|bearer|cookie|session(id)?|jwt|sig|signature)$|[-_]key$/i;
+const NOT_A_VALUE = /[-_.](file|path|dir|url|uri|type|name|ttl|command)$|tokenUrl|clientAuth|tokens$/i;
+const SCHEME = /^(Bearer|Basic|Token|Bot|ApiKey) +/i;
+const LONG_KEY = 16;
+
+export function namesCredential(name: string): boolean {
+  return NAME.test(name) && !NOT_A_VALUE.test(name);
+}
+
+/** Each has a group `value`, and is a credential if it has no group `name` or that names one. */
+const SHAPES: [hint: string, RegExp][] = [
+  ['password', /(?<=:\/\/[^/@:\s]{0,256}:)(?<value>[^/\s]{1,1024})(?=@)/dg],
+  ['token', /(?<=https?:\/\/)(?<value>[^/@:\s]{16,1024})(?=:?@)/dg],
+  ['', /(?<![\w.-])(?<name>[\w.-]{1,64})=(?<quote>["'])(?<value>(?:(?!\k<quote>).){1,4096})\k<quote>/dg],
+  ['', /(?<![\w.-])(?<name>[\w.-]{1,64})=(?=(?<value>[^&#;\s"'<>]{1,4096}))/dg],
+  ['', /"(?<name>[\w.-]{1,64})"\s*:\s*"(?<value>(?:[^"\\]|\\.){1,4096})"/dg],
+  ['', /<(?:\w{1,16}:)?(?<name>\w{1,64})>(?<value>[^<]{1,4096})</dg],
+  ['token', /\b(?:Bearer|Basic) +(?<value>(?=[\w.~+/-]{0,256}[\d=_-])[\w.~+/=-]{8,})/dg],
+  [
+    'key',
+    /(?<=hc-ping\.com\/|\/api\/push\/|cronitor\.link\/p\/|nosnch\.in\/|\/ping\/(?=[\da-f-]{32}))(?<value>[\w-]{8,})/dg,
+  ],
+];
+
+/** Replaces each credential in a text. `more` are further shapes, for a text of a known kind. */
+export function replaceCredentials(text: string, replace: Replace, more: typeof SHAPES = []): string {
+  let result = text;
+  for (const [hint, shape] of [...more, ...SHAPES]) {
+    let [done, next] = [0, ''];
+    for (const { groups: { name, value = '' } = {}, indices } of result.matchAll(shape)) {
+      const [start = 0, end = 0] = indices?.groups?.['value'] ?? [];
+      const isNamed = name === undefined || namesCredential(name) || (name === 'key' && value.length >= LONG_KEY);
+      if (!isNamed || start < done || hasMark(value) || /^\{[{%]/.test(value)) continue;
+      next += result.slice(done, start) + replace(value, name ?? hint);
+      done = end;
+    }
+    result = next + result.slice(done);
+  }
+  for (const { value } of plaintextCredentials(spelt(result), [])) result = replaceValue(result, value, replace);
+  return result;
+}
+
+/** Replaces the text wherever it stands outside a mark. */
+export function replaceValue(text: string, value: string, replace: Replace): string {
+  const parts = text.split(new RegExp(`(${MARK.source.replace(/[()]/g, '')})`));
+  return parts.map((part) => (hasMark(part) ? part : part.replaceAll(value, () => replace(value, 'token')))).join('');
+}
+
+/** For the value of a field or a header, whose name may say that all of it is a credential. */
+export function replaceInField(name: string, text: string, replace: Replace): string {
+  if (!namesCredential(name) || hasMark(text)) return replaceCredentials(text, replace);
+  const scheme = SCHEME.exec(text)?.[0] ?? '';
+  return text === scheme ? text : scheme + replace(text.slice(scheme.length), name);
+}
+
+/** Fit for a name, a description or the report. */
+export function withoutCredentials(text: string): string {
+  return shown(replaceCredentials(text, () => mark('0')));
+}

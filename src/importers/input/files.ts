@@ -1,0 +1,44 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
+import { LARGEST_FILE } from '../../config/limits.ts';
+import { SourceText } from '../../config/source-text.ts';
+import type { Marks } from '../../config/yaml/marks.ts';
+import { parseYaml } from '../../config/yaml/parse.ts';
+import { parseOwnJson } from '../../schema/data.ts';
+import { TOO_LARGE } from '../../source/refusals.ts';
+import { codeOf, messageOf, UsageError } from '../../text/errors.ts';
+import { Field } from './field.ts';
+
+const FAULTS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a directory; name the files in it',
+  EACCES: 'permission is denied',
+};
+
+export function cannotRead(path: string, error: unknown): UsageError {
+  return new UsageError(`cannot read ${path}: ${FAULTS[codeOf(error) ?? ''] ?? messageOf(error)}`);
+}
+
+export function readText(path: string): string {
+  let bytes: Buffer | undefined;
+  try {
+    if (statSync(path).size <= LARGEST_FILE) bytes = readFileSync(path);
+  } catch (error) {
+    throw cannotRead(path, error);
+  }
+  // A pipe has no size until it is read.
+  if (!bytes || bytes.length > LARGEST_FILE) throw new UsageError(`${path}: ${TOO_LARGE}`);
+  if (!isUtf8(bytes) || bytes.includes(0))
+    throw new UsageError(`${path}: the file is not UTF-8 text; save it as UTF-8`);
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+/** Each document of a YAML or JSON file, or each item of one that is a list. */
+export function readDocuments(path: string, text = readText(path)): Field[] {
+  const source = new SourceText(path, text);
+  const { entries, faults } = parseYaml(source);
+  const [fault] = faults;
+  if (fault) throw new UsageError(`${path}:${source.placeOf(fault.offset).line}: ${fault.message}`);
+  const locate = (offset: number) => ({ file: path, line: source.placeOf(offset).line });
+  return entries.map(({ value, marks }) => new Field(value, locate, parseOwnJson<Marks>(marks)));
+}

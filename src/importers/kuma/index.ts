@@ -1,0 +1,149 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { UsageError } from '../../text/errors.ts';
+import { SECOND } from '../../time/duration.ts';
+import type { Draft } from '../draft.ts';
+import { Unsupported, type Check, type Importer, type Maintenance, type Task } from '../importer.ts';
+import { exactDuration } from '../input/duration.ts';
+import { cannotRead } from '../input/files.ts';
+import { readBackup } from './backup.ts';
+import type { Installation, Row } from './installation.ts';
+import { probeOf } from './monitor.ts';
+import { channelOf } from './notifications.ts';
+
+const SQLITE_HEADER = 'SQLite format 3\0';
+const DEEPEST_GROUP = 64;
+
+/** What monitors refer to, by id. */
+interface Links {
+  monitors: Map<string, Row>;
+  channels: Map<string, string | undefined>;
+  windows: Map<string, Maintenance | undefined>;
+}
+
+export default {
+  title: 'Uptime Kuma',
+  async read(paths, draft) {
+    for (const path of paths) {
+      const isBackup = !isDatabase(path);
+      const installation = isBackup ? readBackup(path) : (await import('./database.ts')).readDatabase(path);
+      if (installation.monitors.length === 0) throw new UsageError(`no monitors are in ${path}`);
+      if (isBackup) draft.note({ file: path }, 'a backup holds no maintenance windows; kuma.db does');
+      addInstallation(installation, draft);
+    }
+  },
+} satisfies Importer;
+
+function isDatabase(path: string): boolean {
+  const header = Buffer.alloc(SQLITE_HEADER.length);
+  try {
+    const file = openSync(path, 'r');
+    try {
+      readSync(file, header);
+    } finally {
+      closeSync(file);
+    }
+  } catch (error) {
+    throw cannotRead(path, error);
+  }
+  return header.toString('latin1') === SQLITE_HEADER;
+}
+
+function addInstallation(installation: Installation, draft: Draft): void {
+  const converted = <T>(rows: Row[], noun: string, column: string, convert: (row: Row) => T) =>
+    new Map(
+      rows.map((row) => {
+        const consequence = `the ${noun} "${row.get(column).text()}" is left out`;
+        return [row.id, draft.attempt(row.field.place, consequence, () => convert(row))];
+      }),
+    );
+  const links: Links = {
+    monitors: new Map(installation.monitors.map((monitor) => [monitor.id, monitor])),
+    channels: converted(installation.notifications, 'notification', 'name', (row) => channelOf(row, draft)),
+    windows: converted(installation.maintenance, 'maintenance', 'title', (row) => windowOf(row, installation, draft)),
+  };
+  for (const monitor of installation.monitors)
+    draft.check(monitor.get('name').text() ?? 'monitor', monitor.field.place, () =>
+      checkOf(monitor, installation, links, draft),
+    );
+}
+
+function checkOf(monitor: Row, installation: Installation, links: Links, draft: Draft): Check {
+  if (monitor.get('type').text() === 'group')
+    throw new Unsupported('a group checks nothing itself; its members have its name as a tag, and its notifications');
+  if (monitor.get('upside_down').flag()) throw new Unsupported('it is upside down, and a task cannot expect a failure');
+  // A group pauses its members, covers them with its maintenance, and is down when one of them is.
+  const lineage = [monitor];
+  for (let row: Row | undefined = monitor; (row = links.monitors.get(row.get('parent').text() ?? '\0'));) {
+    if (lineage.push(row) > DEEPEST_GROUP)
+      throw new Unsupported(`its groups are nested deeper than the limit of ${DEEPEST_GROUP} levels`);
+  }
+  const inherited = (lists: Map<string, string[]>) => [...new Set(lineage.flatMap(({ id }) => lists.get(id) ?? []))];
+  const group =
+    lineage
+      .slice(1)
+      .map((row) => row.get('name').text())
+      .toReversed()
+      .join(' / ') || undefined;
+  const tags = new Map<string, string>(group ? [['group', group]] : []);
+  for (const [name, value] of installation.tagsOf.get(monitor.id) ?? [])
+    tags.set(name, tags.has(name) ? `${tags.get(name)}, ${value}` : value || 'true');
+  const interval = (monitor.get('interval').number() || 60) * SECOND;
+  const { timeout, ...probe } = probeOf(monitor, interval, installation, draft);
+  return {
+    group,
+    windows: inherited(installation.maintenanceOf).flatMap((id) => links.windows.get(id) ?? []),
+    task: {
+      description: monitor.get('description').text(),
+      tags: Object.fromEntries(tags),
+      enabled: lineage.some((row) => row.get('active').flag() === false) ? false : undefined,
+      every: exactDuration(interval),
+      ...(timeout && { timeout, retry: { times: 0 }, concurrency: 'skip' }),
+      ...probe,
+      alert: alertOf(monitor, interval, inherited(installation.notificationsOf), links, draft),
+    },
+  };
+}
+
+function alertOf(monitor: Row, interval: number, notifications: string[], links: Links, draft: Draft): Task['alert'] {
+  const { place } = monitor.field;
+  if (notifications.length === 0 && draft.channels.size > 0) {
+    draft.note(place, 'it notifies nobody in Kuma, so its alerts are off');
+    return { enabled: false };
+  }
+  const notify = [...new Set(notifications.flatMap((id) => links.channels.get(id) ?? []))];
+  if (notify.length === 0 && draft.channels.size > 0)
+    draft.note(place, 'none of its notifications was imported, so its alerts go to every channel');
+  const retries = monitor.get('maxretries').number() ?? 0;
+  const retryInterval = (monitor.get('retry_interval').number() ?? 0) * SECOND || interval;
+  // Runs keep their interval while they fail, so the count is what keeps the alert from coming later than it did.
+  const after = 1 + Math.min(retries, Math.floor((retries * retryInterval) / interval));
+  if (retries > 0 && retryInterval !== interval)
+    draft.lose(
+      place,
+      `the retry interval is left out: failed runs keep their interval, and the alert comes after ${after} in a row`,
+    );
+  const resend = monitor.get('resend_interval').number();
+  return { after, remind: resend ? exactDuration(resend * interval) : 'off', notify };
+}
+
+function windowOf(row: Row, installation: Installation, draft: Draft): Maintenance | undefined {
+  if (row.get('active').flag() === false) return undefined;
+  const [strategy, reason, zone] = ['strategy', 'title', 'timezone'].map((column) => row.get(column).text());
+  if (strategy === 'manual') throw new Unsupported('it has no end; use watchbill silence');
+  const timezone = (zone === 'SAME_AS_SERVER' ? undefined : zone) ?? installation.timezone ?? draft.hints.timezone;
+  if (timezone === undefined)
+    draft.note(row.field.place, "its times are read as UTC; pass --timezone if that is not Kuma's zone");
+  const [start, end] = ['start_date', 'end_date'].map((column) => row.get(column).text());
+  if (strategy === 'single') return draft.window({ reason, start, end, timezone });
+  if (start ?? end)
+    draft.lose(row.field.place, 'its range of dates is left out: the window recurs from now on, with no end');
+  const cron = row.get('cron').required();
+  if (strategy === 'recurring-interval' && (row.get('interval_day').number() ?? 1) > 1 && !cron.includes('/'))
+    throw new Unsupported('a window cannot recur every few days');
+  return draft.window({
+    reason,
+    cron,
+    duration: exactDuration((row.get('duration').number() ?? 0) * SECOND),
+    timezone,
+  });
+}
