@@ -7,6 +7,7 @@ import { print, table } from '../src/cli/output.ts';
 import { measureDashboard, type DashboardWorkload } from './dashboard.ts';
 import { measureCommands, measurePromtool } from './files.ts';
 import { measureHistory, type HistoryWorkload } from './history.ts';
+import { measureImports } from './import.ts';
 import { KINDS } from './kind-targets.ts';
 import { KIND_PERIOD_SECONDS, measureKind } from './kinds.ts';
 import { PERIOD_SECONDS } from './monitor.ts';
@@ -98,6 +99,12 @@ program
   .option('--tasks <n>', 'how many checks', wholeNumber(10, 200_000), 10_000)
   .option('--window <seconds>', 'how long each of the six windows is', wholeNumber(PERIOD_SECONDS, 3600), 20)
   .action((workload: DashboardWorkload) => measureDashboard(directory, workload));
+
+program
+  .command('import')
+  .description('time each importer on a large input, and on a tenth and a hundredth of it')
+  .option('--checks <n>', 'how many checks', wholeNumber(100, 50_000), 10_000)
+  .action(({ checks }: { checks: number }) => measureImports(directory, checks));
 
 print(`Node ${process.version}, ${availableParallelism()} ${process.arch} cores`);
 try {

@@ -32,7 +32,7 @@ export function ntfy(
   draft: Draft,
 ): ChannelSpec {
   const url = server?.replace(/\/$/, '');
-  const isPublic = url === undefined || /\/\/ntfy\.sh$/.test(url);
+  const isPublic = url === undefined || url.endsWith('//ntfy.sh');
   const name = isPublic ? credential(topic, 'topic', draft) : topic.required();
   return { ntfy: { url: isPublic ? undefined : url, topic: name, token, priority } };
 }

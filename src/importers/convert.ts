@@ -6,7 +6,7 @@ import { UsageError } from '../text/errors.ts';
 import { listed } from '../text/words.ts';
 import { withoutCredentials } from './credentials.ts';
 import { Draft, type Note, type Skipped } from './draft.ts';
-import { placeText, Unsupported, type Hints } from './importer.ts';
+import { placeText, Unsupported, type Hints, type Importer } from './importer.ts';
 import { groupsOf } from './output/lift.ts';
 import { repositoryOf } from './output/repository.ts';
 import { IMPORTERS, type Format } from './registry.ts';
@@ -25,7 +25,7 @@ export interface Conversion {
 
 /** Reads the files and nothing else: it writes no file and contacts no host. Their order does not matter. */
 export async function convert(format: Format, paths: string[], hints: Hints = {}): Promise<Conversion> {
-  const { default: importer } = await IMPORTERS[format]();
+  const importer: Importer = (await IMPORTERS[format]()).default;
   const draft = new Draft(hints);
   const distinct = [...new Map(paths.map((path) => [resolve(path), path])).values()];
   try {

@@ -24,7 +24,10 @@ const SHAPES: [hint: string, RegExp][] = [
   ['token', /(?<=https?:\/\/)(?<value>[^/@:\s]{16,1024})(?=:?@)/dg],
   ['', /(?<![\w.-])(?<name>[\w.-]{1,64})=(?<quote>["'])(?<value>(?:(?!\k<quote>).){1,4096})\k<quote>/dg],
   ['', /(?<![\w.-])(?<name>[\w.-]{1,64})=(?=(?<value>[^&#;\s"'<>]{1,4096}))/dg],
-  ['', /"(?<name>[\w.-]{1,64})"\s*:\s*"(?<value>(?:[^"\\]|\\.){1,4096})"/dg],
+  [
+    '',
+    /(?<![\w.-])(?<name>[\w.-]{1,64})["']?\s{0,8}:\s{0,8}(?<quote>["'])(?<value>(?:(?!\k<quote>)[^\\]|\\.){1,4096})\k<quote>/dg,
+  ],
   ['', /<(?:\w{1,16}:)?(?<name>\w{1,64})>(?<value>[^<]{1,4096})</dg],
   ['token', /\b(?:Bearer|Basic) +(?<value>(?=[\w.~+/-]{0,256}[\d=_-])[\w.~+/=-]{8,})/dg],
   [
@@ -62,6 +65,11 @@ export function replaceInField(name: string, text: string, replace: Replace): st
   if (!namesCredential(name) || hasMark(text)) return replaceCredentials(text, replace);
   const scheme = SCHEME.exec(text)?.[0] ?? '';
   return text === scheme ? text : scheme + replace(text.slice(scheme.length), name);
+}
+
+/** Whether the value shows itself to be a credential wherever it stands. A short word may well be a host's name too. */
+export function isTelltale(value: string): boolean {
+  return value.length >= 12 || (value.length >= 6 && /[^a-z]/i.test(value) && /\D/.test(value));
 }
 
 /** Fit for a name, a description or the report. */

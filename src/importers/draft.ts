@@ -4,7 +4,7 @@ import { authorityIn } from '../net/hosts.ts';
 import { probes } from '../probes/registry.ts';
 import { isMap, mapStrings, type DataMap } from '../schema/data.ts';
 import { shorten } from '../text/words.ts';
-import { withoutCredentials } from './credentials.ts';
+import { isTelltale, withoutCredentials } from './credentials.ts';
 import { Names, slug, type Candidate } from './ids.ts';
 import { Unsupported, type Check, type Hints, type Maintenance, type Place, type Task } from './importer.ts';
 import type { Field } from './input/field.ts';
@@ -15,7 +15,7 @@ import { vetSettings, vetTask } from './vet.ts';
 export interface Note {
   place?: Place | undefined;
   text: string;
-  /** Something is missing from a task, so its file says so too. */
+  /** Something is missing, so a comment says so too: above its task, or else in the settings. */
   isLoss?: boolean;
 }
 
@@ -33,8 +33,6 @@ export interface Accepted extends Omit<Check, 'task'>, Candidate {
 
 /** Headers that the client works out itself, and that `validate` refuses. */
 const MANAGED_HEADER = /^(content-length|transfer-encoding|keep-alive|upgrade|expect)$/i;
-/** A shorter credential could be an ordinary word. */
-const SHORTEST_TELLTALE = 6;
 
 /** What an importer has made of its files so far. Whatever it accepts is valid, and free of credentials. */
 export class Draft {
@@ -131,7 +129,7 @@ export class Draft {
     const { name: kind, spec } = probes.chosenBy(written);
     const found: string[] = [];
     const probe = this.secrets.hide({ [kind]: spec }, place, found);
-    const telltales = found.filter((value) => value.length >= SHORTEST_TELLTALE);
+    const telltales = found.filter(isTelltale);
     const clean = (text: string): string =>
       withoutCredentials(telltales.reduce((rest, value) => rest.replaceAll(value, '[hidden]'), text));
 
@@ -154,7 +152,8 @@ export class Draft {
     vetTask(rehearsed, this.#channelNames);
 
     const notes = this.notes.slice(firstNote);
-    for (const note of notes) note.text = clean(note.text);
+    const losses = notes.filter(({ isLoss }) => isLoss).map(({ text }) => shorten(clean(text), 400));
+    for (const note of notes) Object.assign(note, { text: clean(note.text), isLoss: false });
     const target = targetOf(probe[kind]);
     return {
       ...check,
@@ -164,7 +163,7 @@ export class Draft {
       place,
       wanted: slug(clean(check.key ?? name)) || slug(shown(authorityIn(target))) || kind,
       rank: JSON.stringify([task['name'], kind, target.replace(MARK, ''), task['cron']]),
-      losses: [...new Set(notes.filter(({ isLoss }) => isLoss).map(({ text }) => shorten(text, 400)))],
+      losses: [...new Set(losses)],
     };
   }
 

@@ -1,7 +1,7 @@
-import { isMap } from '../schema/data.ts';
+import { isMap, mapStrings } from '../schema/data.ts';
 import { pathText, type Path } from '../schema/problem.ts';
 import { secretReference, captureReference } from '../secrets/references.ts';
-import { replaceCredentials, replaceInField, type Replace } from './credentials.ts';
+import { isTelltale, replaceCredentials, replaceInField, replaceValue, type Replace } from './credentials.ts';
 import { Names } from './ids.ts';
 import { Unsupported, type Place } from './importer.ts';
 import { hasMark, mark, spelt } from './marks.ts';
@@ -18,6 +18,9 @@ type Marked = { capture: string } | { hint: string; from: string; place: Place }
 const SIGN_IN = /^(?:\w+ )?(?:AUTH(?: PLAIN)?|PASS|LOGIN) +(?<value>[^\r\n]+)/dgi;
 /** The key in a hook's URL. */
 const LONG_SEGMENT = /(?<=[^/][/=])(?<value>[\w-]{16,})/dg;
+
+/** Keeps the time linear for a body that is full of them. */
+const MOST_TELLTALES = 100;
 
 /** Hands out the marks that stand for secrets, and names those that end up being used. It keeps no value for output. */
 export class Secrets {
@@ -84,7 +87,11 @@ export class Secrets {
       if (key === 'url' && isChannel) return replaceCredentials(value, replace, [['key', LONG_SEGMENT]]);
       return replaceInField(key, value, replace);
     };
-    return visit(spec, []);
+    const hidden = visit(spec, []);
+    // One that a header gave away may also stand in the path, where nothing would.
+    const again: Replace = (value) => this.#marksByValue.get(value) ?? value;
+    const telltales = [...new Set(found)].filter(isTelltale).slice(0, MOST_TELLTALES);
+    return mapStrings(hidden, (text) => telltales.reduce((rest, value) => replaceValue(rest, value, again), text));
   }
 
   /** The text as a config spells it. A secret is named after the first `owner` that uses it. */

@@ -113,7 +113,7 @@ class Site {
     const headers = this.#headers();
     if (body !== undefined && !Object.keys(headers).some((name) => name.toLowerCase() === 'content-type'))
       headers['Content-Type'] = 'application/x-www-form-urlencoded';
-    const codes = site.get('expectedStatusCodes');
+
     return {
       timeout: exactDuration((site.get('requestTimeout').number() || 30) * SECOND),
       http: {
@@ -126,7 +126,7 @@ class Site {
         tls: this.#isInsecure() ? { insecure: true } : undefined,
       },
       expect: [
-        statusIn(codes.isSet ? codes.items().flatMap((code) => code.number() ?? []) : USUAL_CODES),
+        this.#statusTest(),
         ...this.#textTest('__dangerous__body_down', false),
         ...this.#textTest('__dangerous__body_down_if_text_missing', true),
       ],
@@ -136,6 +136,17 @@ class Site {
         ...this.#textTest('__dangerous__body_degraded_if_text_missing', false),
       ],
     };
+  }
+
+  #statusTest(): string {
+    const field = this.#site.get('expectedStatusCodes');
+    const codes = field.isSet ? field.items().flatMap((code) => code.number() ?? []) : USUAL_CODES;
+    // To Upptime, a request that fails has the status 0.
+    if (codes.includes(0)) {
+      if (codes.length === 1) throw field.fault('expects the request to fail, and a task cannot');
+      this.#draft.lose(field.place, 'the status 0 is left out: a request that fails now fails the task');
+    }
+    return statusIn(codes.filter((code) => code !== 0));
   }
 
   #headers(): Record<string, string> {

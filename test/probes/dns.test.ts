@@ -74,6 +74,8 @@ describe('against real servers', () => {
       ['zone.test', 'MX', 'answers == ["10 mail.zone.test"] && records.exists(r, r.exchange == "mail.zone.test")'],
       ['zone.test', 'NS', 'answers == ["ns.zone.test"] && additional[0].value == "192.0.2.53"'],
       ['zone.test', 'TXT', 'answers == ["v=spf1 -all"]'],
+      ['zone.test', 'MX', String.raw`records[0].line == "zone.test.\t300\tIN\tMX\t10 mail.zone.test."`],
+      ['zone.test', 'TXT', `records[0].line.endsWith('"v=spf1 -all"')`],
       ['_sip._tcp.zone.test', 'SRV', 'answers == ["1 5 5060 sip.zone.test"] && records[0].port == 5060'],
       ['zone.test', 'SOA', 'records[0].serial == 4000000000 && records[0].rname == "admin.zone.test"'],
       ['zone.test', 'CAA', `answers == ['0 issue "ca.test; a=B"'] && records[0].content == "ca.test; a=B"`],

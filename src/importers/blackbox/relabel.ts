@@ -43,7 +43,7 @@ function ruleOf(config: Field): Relabel {
 
   return (labels) => {
     const value = sources.map((name) => labels.get(name) ?? '').join(separator);
-    const set = (name: string, text: string): void => void (text === '' ? labels.delete(name) : labels.set(name, text));
+    const set = (name: string, text: string): unknown => (text === '' ? labels.delete(name) : labels.set(name, text));
     if (action === 'keep' || action === 'drop') return Boolean(match(value)) === (action === 'keep');
     if (action === 'keepequal' || action === 'dropequal')
       return (value === (labels.get(target) ?? '')) === (action === 'keepequal');

@@ -1,6 +1,6 @@
 /** What a crontab does not say outright: whether it names users, and what to call a job. */
 import { posix, resolve } from 'node:path';
-import type { Job } from './parse.ts';
+import { parseLine, type Job, type Line } from './parse.ts';
 
 const USERS =
   /^(root|www-data|www|nobody|apache|nginx|httpd?|daemon|admin|ubuntu|debian|ec2-user|pi|deploy|app|munin|list|news)$/;
@@ -11,6 +11,9 @@ const RUNNERS =
   /^((ba|z|da|a|k)?sh|env|nice|ionice|nohup|flock|timeout|chronic|cronic|sudo|su|exec|time|then|run-parts|run-one|python[\d.]*|php[\d.]*|perl|ruby|node|java|bundle|npm|npx)$/;
 const TOOLS =
   /^(curl|wget|find|rm|cp|mv|tar|rsync|docker|make|systemctl|service|certbot|mysqldump|pg_dump|logrotate|touch|cat|restic|borg|apt(-get)?)$/;
+
+const LEGEND = /\bdom\s+mon\b|day of (the )?(week|month)\W+(month|command|\d)/i;
+const LONGEST_COMMENT = 6;
 
 /** `isSure` is false when the lines fit both readings. */
 export function userColumnOf(path: string, jobs: Job[]): { hasUser: boolean; isSure: boolean } {
@@ -24,6 +27,17 @@ export function userColumnOf(path: string, jobs: Job[]): { hasUser: boolean; isS
   if (users + commands > 0) return { hasUser: users > commands, isSure: users === 0 || commands === 0 };
   const hasUser = words.every(([, second = '']) => second.includes('/') || isCommand(second));
   return { hasUser, isSure: jobs.length === 0 };
+}
+
+/** The comment right above a job, unless that is the legend of the columns or a job that was turned off. */
+export function commentAbove(lines: Line[], index: number): string | undefined {
+  const texts: string[] = [];
+  for (let i = index - 1, line = lines[i]; line?.kind === 'comment'; line = lines[--i]) texts.push(line.text);
+  const text = texts
+    .filter((each) => /\p{L}{2}/u.test(each) && parseLine(each).kind === 'unknown')
+    .toReversed()
+    .join(' ');
+  return text === '' || texts.length > LONGEST_COMMENT || LEGEND.test(text) ? undefined : text;
 }
 
 /** The program or script that does the work, with its subcommand. Other arguments may be credentials. */

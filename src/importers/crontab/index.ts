@@ -7,7 +7,7 @@ import { Names, slug } from '../ids.ts';
 import { Unsupported, type Check, type Importer, type Place } from '../importer.ts';
 import { exactDuration } from '../input/duration.ts';
 import { readText } from '../input/files.ts';
-import { jobName, userColumnOf } from './guess.ts';
+import { commentAbove, jobName, userColumnOf } from './guess.ts';
 import { invocationOf, parseLine, type Job, type Line } from './parse.ts';
 import { censored, commandLine, hideInCommand, holdsCredential } from './wrapped.ts';
 
@@ -66,7 +66,9 @@ class Crontab {
       const [reading, flag] = hasUser ? ['a user', '--no-user-column'] : ['the command', '--user-column'];
       draft.note({ file }, `the word after each schedule is taken for ${reading}; if that is wrong, pass ${flag}`);
     }
-    this.#writers = lines.map((line, i) => this.#read(line, texts[i] ?? '', lines[i - 1], { file, line: i + 1 }));
+    this.#writers = lines.map((line, i) =>
+      this.#read(line, texts[i] ?? '', line.kind === 'job' ? commentAbove(lines, i) : undefined, { file, line: i + 1 }),
+    );
   }
 
   wrapped(idOf: (check: Accepted) => string): string {
@@ -75,8 +77,8 @@ class Crontab {
     return [...HEADER, ...[...declared].map((name) => `${name}=""`), '', ...lines, ''].join('\n');
   }
 
-  #read(line: Line, text: string, previous: Line | undefined, place: Place): Writer {
-    if (line.kind === 'job') return this.#job(line, previous, place);
+  #read(line: Line, text: string, about: string | undefined, place: Place): Writer {
+    if (line.kind === 'job') return this.#job(line, about, place);
     if (line.kind === 'unknown') this.#draft.skip(`line ${place.line}`, place, 'it is neither a job nor a variable');
     if (line.kind !== 'variable') return () => censored(text);
     const { name, value } = line;
@@ -96,7 +98,7 @@ class Crontab {
     return () => `# Fill this in.\n${name}=""`;
   }
 
-  #job(job: Job, previous: Line | undefined, place: Place): Writer {
+  #job(job: Job, about: string | undefined, place: Place): Writer {
     const draft = this.#draft;
     const { user, command: written, input: writtenInput } = invocationOf(job, this.#hasUser);
     const from = (hint: string) => `the ${hint} in the command, as a variable of ${this.#stem}.wrapped`;
@@ -108,7 +110,7 @@ class Crontab {
         `a credential in the job's input reads [hidden] in ${this.#stem}.wrapped: put it back when you install that`,
       );
     const name = jobName(censored(written).replaceAll('[hidden]', ''));
-    const check = draft.check(name, place, () => this.#heartbeat(job.schedule, written, previous, place));
+    const check = draft.check(name, place, () => this.#heartbeat(job.schedule, written, about, place));
     // Jobs of one name and schedule keep their ids when their lines change places.
     if (check) check.rank += censored(written);
     const shell = this.#variables.get('SHELL') || '/bin/sh';
@@ -125,7 +127,7 @@ class Crontab {
     };
   }
 
-  #heartbeat(schedule: string, command: string, previous: Line | undefined, place: Place): Check {
+  #heartbeat(schedule: string, command: string, about: string | undefined, place: Place): Check {
     if (/^@reboot$/i.test(schedule))
       throw new Unsupported('@reboot has no schedule to expect a ping on; the job is left as it is');
     if (schedule.includes('~')) throw new Unsupported('cron picks its time at random; choose one, and import it again');
@@ -139,16 +141,12 @@ class Crontab {
       );
     const delay = Number(this.#variables.get('RANDOM_DELAY')) || 0;
     const isHourly = /^@hourly$|^\S+ \*(\/1)? /i.test(schedule);
-    const isAbout =
-      previous?.kind === 'comment' &&
-      /\p{L}{3}/u.test(previous.text) &&
-      !/^m\s+h\s|\*\s/.test(previous.text) &&
-      parseLine(previous.text).kind === 'unknown';
+
     return {
       group: this.#stem,
       template: 'cron-job',
       task: {
-        description: isAbout ? censored(previous.text) : undefined,
+        description: about && censored(about),
         cron: schedule.replace(/^@midnight$/i, '@daily'),
         timezone,
         heartbeat: { grace: exactDuration((5 + delay) * MINUTE), maxDuration: isHourly ? '1h' : '1d' },

@@ -19,6 +19,8 @@ export class Alerting {
   readonly #providers = new Map<string, Field>();
   /** Those that became a channel, and whose keys have therefore been read. */
   readonly #converted = new Set<Field>();
+  /** By provider, or by the override of it for a group. */
+  readonly #channels = new Map<Field, string | undefined>();
 
   constructor(documents: Field[], draft: Draft) {
     this.#draft = draft;
@@ -77,7 +79,7 @@ export class Alerting {
     const type = written.get('type').known() ?? '';
     const provider = this.#providers.get(type);
     const setting = provider ? layered(provider.get('default-alert'), written) : layered(written);
-    if (setting('enabled').flag() === false) {
+    if (this.#draft.attempt(written.place, 'the alert is on', () => setting('enabled').flag()) === false) {
       written.entries();
       return [];
     }
@@ -101,17 +103,21 @@ export class Alerting {
 
   #channel(type: string, provider: Field, group?: string, override?: Field): string | undefined {
     const draft = this.#draft;
-    return draft.attempt(provider.place, `the ${type} provider is left out`, () => {
+    const ofGroup = provider
+      .get('overrides')
+      .items()
+      .find((each) => group && each.get('group').text() === group);
+    const source = override?.isSet ? override : (ofGroup ?? provider);
+    if (this.#channels.has(source)) return this.#channels.get(source);
+    const channel = draft.attempt(provider.place, `the ${type} provider is left out`, () => {
       const convert = own(PROVIDERS, type);
       if (!convert) throw new Unsupported('there is no such channel; a webhook with a body may reach it');
-      const ofGroup = provider
-        .get('overrides')
-        .items()
-        .find((each) => group && each.get('group').text() === group);
       const spec = convert(layered(provider, override, ofGroup), draft);
       const name = draft.channel(ofGroup ? `${type} ${group}` : type, provider.place, spec);
       this.#converted.add(provider);
       return name;
     });
+    this.#channels.set(source, channel);
+    return channel;
   }
 }

@@ -59,7 +59,7 @@ function overItems(left: Placeholder, root: string, test: (left: Placeholder, ro
 }
 
 function between(left: Value, operator: Operator, right: Value): string {
-  if (left.type === 'answer' || right.type === 'answer' || left.type === 'days' || right.type === 'days')
+  if ([left, right].some(({ type }) => type === 'answer' || type === 'days' || type === 'flag'))
     throw new Unsupported('these two placeholders cannot be compared with each other');
   const convert = ({ cel, type }: Value): string =>
     operator === '==' || operator === '!=' ? (type === 'text' ? cel : `string(${cel})`) : `int(double(${cel}))`;

@@ -30,7 +30,7 @@ const SETTINGS_LEFT_OUT: Record<string, string> = {
   tunneling: 'probes cannot go through an SSH tunnel',
 };
 
-const VARIABLE = /\$\$|\$\{([A-Za-z_]\w*)(?::?[-=]([^{}\n]*))?\}|\$([A-Za-z_]\w*)/g;
+const VARIABLE = /\$\$|\$\{([A-Za-z_]\w*)(?::?[-=]([^{}\n]*)|:[^{}\n]*)?\}|\$([A-Za-z_]\w*)/g;
 const DAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday', 'Sunday'] as const;
 const LONGEST_INTERVAL = 3650 * DAY;
 

@@ -15,10 +15,41 @@ const OWN = new Set(['id', 'name', 'description', 'cron', 'enabled', 'steps']);
 const TARGET = new Set(['url', 'host', 'port']);
 const FEWEST_MEMBERS = 2;
 const FEWEST_VALUES = 2;
+const MANY_MEMBERS = 5;
+const LONG_ASSERTION = 50;
 
 /** Changes the tasks in place, and gives the settings that they now rely on. */
-export function lift(checks: Liftable[]): { defaults: DataMap; templates: DataMap } {
-  return { defaults: liftDefaults(checks.map(({ task }) => task)), templates: liftTemplates(checks) };
+export function lift(checks: Liftable[]): { vars: DataMap; defaults: DataMap; templates: DataMap } {
+  const defaults = liftDefaults(checks.map(({ task }) => task));
+  const [templates, names] = [new Map<string, DataMap>(), new Names()];
+  // Tasks with the same assertions first, and then what the rest of each kind have in common.
+  liftTemplates(
+    groupsOf(checks, ({ kind, template, task }) => JSON.stringify([kind, template, task['expect']])),
+    templates,
+    names,
+  );
+  const rest = checks.filter(({ task }) => task['extends'] === undefined);
+  liftTemplates(
+    groupsOf(rest, ({ kind, template }) => JSON.stringify([kind, template])),
+    templates,
+    names,
+  );
+  const vars = liftStatusTests([...templates.values(), ...checks.map(({ task }) => task)]);
+  return { vars, defaults, templates: Object.fromEntries(templates) };
+}
+
+/** Lists of assertions do not merge, so a long one that stands in many lists becomes a var. */
+function liftStatusTests(holders: DataMap[]): DataMap {
+  const [vars, names]: [DataMap, Names] = [{}, new Names('')];
+  const lists = holders.map((holder) => holder['expect']).filter((list): list is unknown[] => Array.isArray(list));
+  for (const group of groupsOf(lists, ([first]) => String(first))) {
+    const test = String(group[0]?.[0]);
+    if (group.length < FEWEST_MEMBERS || test.length < LONG_ASSERTION || !/^\(?status /.test(test)) continue;
+    const name = names.claim('acceptedStatus');
+    vars[name] = test;
+    for (const list of group) list[0] = `\${{ vars.${name} }}`;
+  }
+  return vars;
 }
 
 function liftDefaults(tasks: DataMap[]): DataMap {
@@ -49,26 +80,22 @@ function bearsOn(field: string, task: DataMap): boolean {
   return field !== 'alert' || valueAt(task, ['alert', 'enabled']) !== false;
 }
 
-function liftTemplates(checks: Liftable[]): DataMap {
-  const templates: DataMap = {};
-  const names = new Names();
-  const likeness = ({ kind, template, task }: Liftable) => JSON.stringify([kind, template, task['expect']]);
-  for (const members of groupsOf(checks, likeness).toSorted((a, b) => b.length - a.length)) {
+function liftTemplates(groups: Liftable[][], templates: Map<string, DataMap>, names: Names): void {
+  for (const members of groups.toSorted((a, b) => b.length - a.length)) {
     const [first] = members;
     if (!first || members.length < FEWEST_MEMBERS) continue;
     const shared = members.reduce((part, { task }) => common(part, task), sharable(first));
     // Each member spends a line on naming the template.
-    if (!hasKeys(shared) || countValues(shared) < FEWEST_VALUES) continue;
+    if (!hasKeys(shared) || (countValues(shared) < FEWEST_VALUES && members.length < MANY_MEMBERS)) continue;
     const group = members.every((each) => each.group === first.group) ? (first.group ?? '') : '';
     const name = names.claim(slug(first.template ?? `${group} ${first.kind}`) || first.kind);
-    templates[name] = shared;
+    templates.set(name, shared);
     for (const member of members) {
       subtract(member.task, shared);
       const { id, name: title, ...rest } = member.task;
       member.task = { id, name: title, extends: name, ...rest };
     }
   }
-  return templates;
 }
 
 function sharable({ task, kind }: Liftable): DataMap {

@@ -2,6 +2,7 @@
 import { SETTINGS_FILE, TASKS_DIRECTORY } from '../../config/files.ts';
 import type { NewFile } from '../../init/new-files.ts';
 import { isMap, mapStrings, type DataMap } from '../../schema/data.ts';
+import { withoutCredentials } from '../credentials.ts';
 import type { Accepted, Draft } from '../draft.ts';
 import { assignIds, Names, slug } from '../ids.ts';
 import type { Hints } from '../importer.ts';
@@ -25,22 +26,29 @@ export function repositoryOf(draft: Draft, format: string): NewFile[] {
   );
   for (const check of checks)
     check.task = mapStrings(withPolicy(check, hints), (text) => secrets.spell(text, check.id, check.place));
-  const secretNames = secrets.used.map(({ name }) => name);
-  const { defaults, templates } = lift(checks);
+
+  const { vars, defaults, templates } = lift(checks);
   const people = Object.fromEntries([hints.owner, hints.backup].flatMap((name) => (name ? [[name, {}]] : [])));
   const maintenance = mapStrings(windowsOf(draft, checks), spelt);
 
-  const sections = Object.entries({ defaults, templates, people, channels, maintenance })
+  const sections = Object.entries({ vars, defaults, templates, people, channels, maintenance })
     .filter(([, section]) => Object.keys(section).length > 0)
     .map(([name, section]) => yamlText({ [name]: section }));
-  const header = ['Set these secrets, each as WATCHBILL_SECRET_<NAME> or as a file in --secrets-dir:'];
-  const wanted =
-    secretNames.length > 0 ? [[...header, ...secretNames.map((name) => `  ${name}`)].map(comment).join('')] : [];
+
   return [
-    { path: SETTINGS_FILE, text: ['version: 1\n', ...wanted, ...sections].join('\n') },
+    { path: SETTINGS_FILE, text: ['version: 1\n', ...preamble(draft), ...sections].join('\n') },
     ...taskFiles(checks, format),
     ...draft.companions.map((make) => make((check) => ids.get(check) ?? '')),
   ];
+}
+
+function preamble({ secrets, notes }: Draft): string[] {
+  const names = secrets.used.map(({ name }) => `  ${name}`);
+  const heading = 'Set these secrets, each as WATCHBILL_SECRET_<NAME> or as a file in --secrets-dir:';
+  const losses = new Set(notes.filter(({ isLoss }) => isLoss).map(({ text }) => `TODO: ${withoutCredentials(text)}`));
+  return [names.length > 0 ? [heading, ...names] : [], [...losses]].flatMap(
+    (lines) => lines.map(comment).join('') || [],
+  );
 }
 
 function withPolicy({ id, task }: Named, { owner, backup, tag }: Hints): DataMap {
