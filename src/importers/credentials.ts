@@ -10,7 +10,8 @@ export type Replace = (value: string, hint: string) => string;
 
 const NAME =
   /pass(word|wd|phrase)|secret|token|credential|(api|access|private|auth|app|license|routing|subscription|user)[-_]?key|(^|[-_.])(pass|pwd|pw|auth|authorization|bearer|cookie|session(id)?|jwt|sig|signature)$|[-_]key$/i;
-const NOT_A_VALUE = /[-_.](file|path|dir|url|uri|type|name|ttl|command)$|tokenUrl|clientAuth|tokens$/i;
+const NOT_A_VALUE =
+  /^no[-_]|[-_.](file|path|dir|url|uri|type|name|ttl|command|fd|stdin|env)$|tokenUrl|clientAuth|tokens$/i;
 const SCHEME = /^(Bearer|Basic|Token|Bot|ApiKey) +/i;
 const LONG_KEY = 16;
 

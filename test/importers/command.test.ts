@@ -37,15 +37,18 @@ it('writes a config that validates, reports as JSON, and contacts no host', asyn
 
 it('invents no owner and no tag, and takes them from flags', async () => {
   const { out, run } = site();
-  const rules = async () =>
-    (await commandJson(out, 'lint')).findings.map(({ rule }) => rule).filter((rule) => rule.startsWith('required/'));
+  const wanted = async () =>
+    (await commandJson(out, 'lint')).findings.filter(({ rule }) => rule.startsWith('required/'));
   expect((await run('gatus')).stdout).toMatch(
     /Skipped:\n.*in.yaml:7: odd: [^]*HOST[^]*Imported 1 check from Gatus, and skipped 1/,
   );
-  expect(new Set(await rules())).toEqual(new Set(['required/owner', 'required/tags']));
+  expect(new Set((await wanted()).map(({ rule }) => rule))).toEqual(new Set(['required/owner', 'required/tags']));
   const tags = ['business=shop', 'env=prod', 'priority=P2'].flatMap((tag) => ['--tag', tag]);
   await run('gatus', '--force', '--owner', 'alice', '--backup', 'bob', ...tags);
-  expect(await rules()).toEqual([]);
+  expect((await wanted()).map(({ message }) => message)).toEqual([
+    'no channel reaches alice',
+    'no channel reaches bob',
+  ]);
 });
 
 it('writes nothing over a file unless it is forced', async () => {

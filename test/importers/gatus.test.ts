@@ -1,6 +1,7 @@
 import { decode, encode } from 'dns-packet';
 import { expect, it } from 'vitest';
 import { WebSocketServer } from 'ws';
+import { alert, message, resolved, senderTo } from '../channels/support.ts';
 import { privateCa } from '../support/pki.ts';
 import { closedPort, webServer } from '../support/servers.ts';
 import { HOST, scripted, tcpServer, udpServer } from '../support/wire.ts';
@@ -248,6 +249,22 @@ it('makes channels of providers, and routes each endpoint as before', async () =
   for (const words of ['opsgenie provider is left out', 'discord.title is left out', 'use the lowest', 'every channel'])
     expect(notes).toContain(words);
   expect(files['watchbill.yaml']).toContain('# TODO: the opsgenie provider');
+});
+
+it("sends a custom provider's body with its placeholders filled in", async () => {
+  const web = await webServer();
+  const body =
+    '{"state": "[ALERT_TRIGGERED_OR_RESOLVED]", "what": "[ENDPOINT_GROUP]/[ENDPOINT_NAME]", "text": "{{ as is }}"}';
+  const placeholders = { ALERT_TRIGGERED_OR_RESOLVED: { TRIGGERED: 'open' } };
+  const custom = { url: `${web.url}/[ENDPOINT_GROUP]`, method: 'POST', body, placeholders };
+  const { settings } = await gatus({ alerting: { custom }, endpoints: [endpoint('a')] });
+  const send = senderTo(settings.channels.custom);
+  await send(message([alert('shop', { tags: { group: 'core' } })]));
+  await send(message([resolved('shop', { tags: { group: 'core' } })]));
+  expect(web.requests.map((request) => [request.path, JSON.parse(request.body)])).toEqual([
+    ['/core', { state: 'open', what: 'core/shop', text: '{{ as is }}' }],
+    ['/core', { state: 'RESOLVED', what: 'core/shop', text: '{{ as is }}' }],
+  ]);
 });
 
 it('keeps maintenance windows', async () => {

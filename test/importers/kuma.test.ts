@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, it, onTestFinished } from 'vitest';
@@ -32,7 +32,7 @@ function database(tables) {
     const insert = db.prepare(`insert into ${table} values (${columns.map(() => '?').join()})`);
     for (const row of full) insert.run(columns.map((column) => row[column] ?? null));
   }
-  return { path, read: async () => loaded(await convert('kuma', [path]), directory) };
+  return { db, directory, path, read: async () => loaded(await convert('kuma', [path]), directory) };
 }
 
 it('reads a database that is in use, and leaves it as it was', async () => {
@@ -155,6 +155,13 @@ it('reads a database that is in use, and leaves it as it was', async () => {
   ])
     expect(notes).toContain(words);
   expect(everything).not.toMatch(/hook-key|proxy-pw-1|push-token-1/);
+});
+
+it('leaves no file beside a database that is at rest', async () => {
+  const { db, directory, read } = database({ monitor: [{ name: 'Site', timeout: 48_000 }] });
+  db.close();
+  expect((await read()).tasks.site.timeout).toBe('48s');
+  expect(readdirSync(directory)).toEqual(['kuma.db']);
 });
 
 it('gives local targets the verdicts that Kuma documents', async () => {

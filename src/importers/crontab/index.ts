@@ -20,8 +20,8 @@ const HEADER = [
   '# "watchbill explain ID" shows a ping URL once the runtime has the task. A job with no URL runs, but is not reported.',
 ];
 
-/** Writes one line of the wrapped crontab. `declare` adds a variable to its top, and gives the name back. */
-type Writer = (idOf: (check: Accepted) => string, declare: (name: string) => string) => string;
+/** Writes one line of the wrapped crontab. `declare` adds an empty variable to its top, and gives its name. */
+type Writer = (idOf: (check: Accepted) => string, declare: (name: string, help: string) => string) => string;
 
 export default {
   title: 'cron',
@@ -51,6 +51,7 @@ class Crontab {
   readonly #stem: string;
   readonly #hasUser: boolean;
   readonly #writers: Writer[];
+  readonly #pingNames = new Names('_');
   /** As they stand at the line that is being read. */
   readonly #variables = new Map<string, string>();
 
@@ -72,9 +73,13 @@ class Crontab {
   }
 
   wrapped(idOf: (check: Accepted) => string): string {
-    const declared = new Set<string>();
-    const lines = this.#writers.map((write) => write(idOf, (name) => (declared.add(name), name)));
-    return [...HEADER, ...[...declared].map((name) => `${name}=""`), '', ...lines, ''].join('\n');
+    const declared = new Map<string, string>();
+    const declare = (name: string, help: string): string => {
+      declared.set(name, `# ${help}\n${name}=""`);
+      return name;
+    };
+    const lines = this.#writers.map((write) => write(idOf, declare));
+    return [...HEADER, '', ...declared.values(), '', ...lines, ''].join('\n');
   }
 
   #read(line: Line, text: string, about: string | undefined, place: Place): Writer {
@@ -118,8 +123,12 @@ class Crontab {
     return (idOf, declare) => {
       const id = check && idOf(check);
       const ping =
-        id && declare(`PING_${id.toUpperCase().replaceAll('_', '__').replaceAll('.', '_DOT_').replaceAll('-', '_')}`);
-      const variableOf = (label: string) => declare(draft.secrets.nameOf(label, `job ${id ?? name}`, place));
+        id && declare(this.#pingNames.claim(`PING_${id.toUpperCase().replace(/\W/g, '_')}`), `watchbill explain ${id}`);
+      const variableOf = (label: string) =>
+        declare(
+          draft.secrets.nameOf(label, `job ${id ?? name}`, place),
+          `The credential in line ${place.line} of the old crontab`,
+        );
       const line = commandLine({ user, command, input }, shell, ping, variableOf);
       if (line.length > LONGEST_COMMAND)
         draft.note(place, 'the wrapped command is too long for some crons: move the job into a script');

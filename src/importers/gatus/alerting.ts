@@ -76,7 +76,7 @@ export class Alerting {
   }
 
   #alert(written: Field, group: string | undefined) {
-    const type = written.get('type').known() ?? '';
+    const type = written.get('type').known()?.toLowerCase() ?? '';
     const provider = this.#providers.get(type);
     const setting = provider ? layered(provider.get('default-alert'), written) : layered(written);
     if (this.#draft.attempt(written.place, 'the alert is on', () => setting('enabled').flag()) === false) {

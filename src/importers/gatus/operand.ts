@@ -1,4 +1,5 @@
 /** The two sides of a Gatus condition. */
+import { DEEPEST_NESTING } from '../../config/limits.ts';
 import type { Path } from '../../schema/problem.ts';
 import { escapeRegex } from '../cel.ts';
 import { Unsupported } from '../importer.ts';
@@ -56,6 +57,8 @@ function parsePath(text: string): Path {
   const steps = [...text.matchAll(PATH_STEP)];
   if (steps.reduce((length, [step]) => length + step.length, 0) < text.length)
     throw new Unsupported('its JSON path is not one that Gatus can follow');
+  if (steps.length > DEEPEST_NESTING)
+    throw new Unsupported(`its JSON path is over the limit of ${DEEPEST_NESTING} levels`);
   return steps.map(([, index, double, single, key = '']) =>
     index === undefined ? (double ?? single ?? key) : index === '*' ? EVERY_ITEM : Number(index),
   );

@@ -7,8 +7,10 @@ import { parseYaml } from '../../config/yaml/parse.ts';
 import { parseOwnJson } from '../../schema/data.ts';
 import { TOO_LARGE } from '../../source/refusals.ts';
 import { codeOf, messageOf, UsageError } from '../../text/errors.ts';
+import { withoutCredentials } from '../credentials.ts';
 import { Field } from './field.ts';
 
+const MOST_FAULTS = 5;
 const FAULTS: Record<string, string> = {
   ENOENT: 'there is no such file',
   EISDIR: 'it is a directory; name the files in it',
@@ -37,8 +39,11 @@ export function readText(path: string): string {
 export function readDocuments(path: string, text = readText(path)): Field[] {
   const source = new SourceText(path, text);
   const { entries, faults } = parseYaml(source);
-  const [fault] = faults;
-  if (fault) throw new UsageError(`${path}:${source.placeOf(fault.offset).line}: ${fault.message}`);
+  // The first fault may only follow from a later one, as it does from a tab.
+  const lines = faults
+    .slice(0, MOST_FAULTS)
+    .map(({ offset, message }) => `${path}:${source.placeOf(offset).line}: ${message}`);
+  if (lines.length > 0) throw new UsageError(lines.map(withoutCredentials).join('\n'));
   const locate = (offset: number) => ({ file: path, line: source.placeOf(offset).line });
   return entries.map(({ value, marks }) => new Field(value, locate, parseOwnJson<Marks>(marks)));
 }

@@ -1,15 +1,33 @@
+import { constants, copyFileSync, existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { isMap } from '../../schema/data.ts';
-import { messageOf, UsageError } from '../../text/errors.ts';
+import { codeOf, messageOf, UsageError } from '../../text/errors.ts';
 import { Field } from '../input/field.ts';
+import { cannotRead } from '../input/files.ts';
 import { groupsOf } from '../output/lift.ts';
 import { Row, type Installation } from './installation.ts';
 
 /** Reads in one transaction and never writes, so Kuma can keep running. Its history is not read. */
 export function readDatabase(path: string): Installation {
+  if (existsSync(`${realpathSync(path)}-wal`)) return readFrom(path, path);
+  // To read a database that is at rest, SQLite would make two files beside it, or fail where it may not.
+  const directory = mkdtempSync(join(tmpdir(), 'watchbill-import-'));
+  try {
+    copyFileSync(path, join(directory, 'kuma.db'), constants.COPYFILE_FICLONE);
+    return readFrom(join(directory, 'kuma.db'), path);
+  } catch (error) {
+    throw codeOf(error) === undefined ? error : cannotRead(path, error);
+  } finally {
+    rmSync(directory, { recursive: true });
+  }
+}
+
+function readFrom(location: string, path: string): Installation {
   let database: Database.Database | undefined;
   try {
-    const opened = (database = new Database(path, { readonly: true, fileMustExist: true }));
+    const opened = (database = new Database(location, { readonly: true, fileMustExist: true }));
     return opened.transaction(() => installationIn(opened, path))();
   } catch (error) {
     throw error instanceof Database.SqliteError ? new UsageError(`cannot read ${path}: ${messageOf(error)}`) : error;

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
+import { DEEPEST_NESTING } from '../../config/limits.ts';
 import { UsageError } from '../../text/errors.ts';
 import { SECOND } from '../../time/duration.ts';
 import type { Draft } from '../draft.ts';
@@ -11,7 +12,6 @@ import { probeOf } from './monitor.ts';
 import { channelOf } from './notifications.ts';
 
 const SQLITE_HEADER = 'SQLite format 3\0';
-const DEEPEST_GROUP = 64;
 
 /** What monitors refer to, by id. */
 interface Links {
@@ -74,8 +74,8 @@ function checkOf(monitor: Row, installation: Installation, links: Links, draft: 
   // A group pauses its members, covers them with its maintenance, and is down when one of them is.
   const lineage = [monitor];
   for (let row: Row | undefined = monitor; (row = links.monitors.get(row.get('parent').text() ?? '\0'));) {
-    if (lineage.push(row) > DEEPEST_GROUP)
-      throw new Unsupported(`its groups are nested deeper than the limit of ${DEEPEST_GROUP} levels`);
+    if (lineage.push(row) > DEEPEST_NESTING)
+      throw new Unsupported(`its groups are nested deeper than the limit of ${DEEPEST_NESTING} levels`);
   }
   const inherited = (lists: Map<string, string[]>) => [...new Set(lineage.flatMap(({ id }) => lists.get(id) ?? []))];
   const group =

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { isAddress } from '../../net/hosts.ts';
 import { dns } from '../../probes/dns/index.ts';
 import type { HttpSpec } from '../../probes/http/spec.ts';
-import { SECOND } from '../../time/duration.ts';
+import { DAY, SECOND } from '../../time/duration.ts';
 import { codesFrom, quoted, statusIn } from '../cel.ts';
 import type { Draft } from '../draft.ts';
 import { Unsupported, type Task } from '../importer.ts';
@@ -23,7 +23,9 @@ const CERTIFICATE_DAYS = 21;
 export function probeOf(monitor: Row, interval: number, installation: Installation, draft: Draft): Task {
   const type = monitor.get('type').required();
   const { place } = monitor.field;
-  const timeout = exactDuration((monitor.get('timeout').number() ?? 0) * SECOND || interval * 0.8);
+  const stored = (monitor.get('timeout').number() ?? 0) * SECOND;
+  // Kuma fills a missing timeout in as milliseconds where it means seconds, and may save that.
+  const timeout = exactDuration(Math.min(stored > 0 && stored !== interval * 800 ? stored : interval * 0.8, DAY));
   const host = (): string => monitor.get('hostname').required().trim();
   const port = (usual = 0): number => monitor.get('port').number() ?? usual;
   const insecure = monitor.get('ignore_tls').flag() || undefined;

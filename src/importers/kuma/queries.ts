@@ -1,4 +1,5 @@
 /** Kuma's JSON queries and DNS conditions as CEL. */
+import { DEEPEST_NESTING, nestedTooDeep } from '../../config/limits.ts';
 import { own } from '../../schema/data.ts';
 import { pathFrom, quoted } from '../cel.ts';
 import { Unsupported } from '../importer.ts';
@@ -44,7 +45,7 @@ export function recordTests(conditions: Field, type: string): string[] {
 
 /** From left to right: "and" binds no tighter than "or". */
 function combined(conditions: Field, subject: string, depth: number): string {
-  if (depth > 64) throw new Unsupported('its conditions are nested deeper than the limit of 64 levels');
+  if (depth > DEEPEST_NESTING) throw new Unsupported(nestedTooDeep().message);
   const test = conditions.items().reduce((earlier, condition) => {
     const isGroup = condition.get('type').text() === 'group';
     const next = isGroup ? combined(condition.get('children'), subject, depth + 1) : comparison(condition, subject);
