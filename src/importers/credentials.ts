@@ -24,7 +24,10 @@ const SHAPES: [hint: string, RegExp][] = [
   ['password', /(?<=:\/\/[^/@:\s]{0,256}:)(?<value>[^/\s]{1,1024})(?=@)/dg],
   ['token', /(?<=https?:\/\/)(?<value>[^/@:\s]{16,1024})(?=:?@)/dg],
   ['', /(?<![\w.-])(?<name>[\w.-]{1,64})=(?<quote>["'])(?<value>(?:(?!\k<quote>).){1,4096})\k<quote>/dg],
-  ['', /(?<![\w.-])(?<name>[\w.-]{1,64})=(?=(?<value>[^&#;\s"'<>]{1,4096}))/dg],
+  [
+    '',
+    /(?<![\w.-])(?<name>[\w.-]{1,64})=(?<=(?:pass|pw|secret|token|cred|key|auth|bearer|cookie|session|jwt|sig)[\w.-]{0,64}=)(?<value>[^&#;\s"'<>]+)/dgi,
+  ],
   [
     '',
     /(?<![\w.-])(?<name>[\w.-]{1,64})["']?\s{0,8}:\s{0,8}(?<quote>["'])(?<value>(?:(?!\k<quote>)[^\\]|\\.){1,4096})\k<quote>/dg,

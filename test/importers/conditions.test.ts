@@ -9,7 +9,7 @@ const language = new Language({ ms: { type: 'double', description: '' }, ...http
 const SEEDED = { seed: 10, numRuns: 400 };
 
 function passes(condition, body: any, more = {}) {
-  const { evaluate } = language.compile(translate(condition, { probe: 'http' }).cel ?? 'true');
+  const expression = language.compile(translate(condition, { probe: 'http' }).cel ?? 'true');
   const text = typeof body === 'string' ? body : JSON.stringify(body);
   const values = {
     status: 200n,
@@ -21,7 +21,7 @@ function passes(condition, body: any, more = {}) {
     ...more,
   };
   try {
-    return evaluate(values) === true;
+    return expression.evaluate(values) === true;
   } catch {
     return false;
   }

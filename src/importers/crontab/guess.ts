@@ -42,7 +42,11 @@ export function commentAbove(lines: Line[], index: number): string | undefined {
 
 /** The program or script that does the work, with its subcommand. Other arguments may be credentials. */
 export function jobName(command: string): string {
-  const bare = command.replace(/\s#.*|\$\([^()]*\)|`[^`]*`|\d?>>?&?\s*[^\s;|&]+/g, ' ');
+  // Quoted text is an argument, unless it is a shell's script, a path or a URL.
+  const unquoted = command.replace(/(\s-[a-z]{0,3}c\s+)?('[^']*'|"[^"]*")/g, (text, script?: string) =>
+    script || /^.(\/|\w+:\/\/)/.test(text) ? text : ' - ',
+  );
+  const bare = unquoted.replace(/\s#.*|\$\([^()]*\)|`[^`]*`|\d?>>?&?\s*[^\s;|&]+/g, ' ');
   for (const part of bare.split(/&&|\|\||[;|]/)) {
     const words = part
       .replace(/['"{}()]/g, ' ')
