@@ -32,6 +32,10 @@ export default {
         const cron = document.get('workflowSchedule').get('uptime').text() ?? USUAL_SCHEDULE;
         for (const site of document.get('sites').items()) addSite(site, cron, draft);
         adviseOn(document, draft);
+        draft.note(
+          { file: path },
+          'Upptime tries again after any failure, and a task only after one that may soon pass; raise alert.after if that is noisy',
+        );
       }
     }
   },

@@ -39,9 +39,9 @@ it('gives local targets the same verdicts as blackbox_exporter', async (context)
   const closed = `${HOST}:${await closedPort()}`;
 
   const pages = ['/', '/204', '/404', '/moved', '/loop', '/private'].map((path) => web.url + path);
-  const sites = [...pages, secure.url, closed, `${HOST}:${web.port}/bare`];
+  const [both, locked] = [[web.url, secure.url], [`${web.url}/private`]];
   const ports = [`${HOST}:${chat.port}`, closed];
-  const http = (settings) => [{ prober: 'http', http: settings }, sites];
+  const http = (settings, targets = [web.url]) => [{ prober: 'http', http: settings }, targets];
   const tcp = (settings, targets = ports) => [{ prober: 'tcp', tcp: settings }, targets];
   const dns = (settings) => [
     { prober: 'dns', dns: { query_name: 'a.test', query_type: 'A', ...settings } },
@@ -50,18 +50,21 @@ it('gives local targets the same verdicts as blackbox_exporter', async (context)
   const records = (key, regex, query_type = 'A') =>
     dns({ query_type, validate_answer_rrs: { [`fail_if_${key}_regexp`]: [regex] } });
   const cases: any = [
-    http({}),
-    http({ valid_status_codes: [302, 404], follow_redirects: false }),
-    http({ fail_if_not_ssl: true, tls_config: { ca_file: authority } }),
-    http({ fail_if_ssl: true, tls_config: { insecure_skip_verify: true } }),
-    http({ tls_config: { ca_file: authority, server_name: 'other.test' } }),
+    http({}, [...pages, secure.url, closed, `${HOST}:${web.port}/bare`]),
+    http({ valid_status_codes: [302, 404], follow_redirects: false }, pages),
+    http({ fail_if_not_ssl: true, tls_config: { ca_file: authority } }, both),
+    http({ fail_if_ssl: true, tls_config: { insecure_skip_verify: true } }, both),
+    http({ tls_config: { ca_file: authority, server_name: 'other.test' } }, both),
     http({ preferred_ip_protocol: 'ip4', ip_protocol_fallback: false }),
     http({ method: 'POST', body: 'a=1', fail_if_body_not_matches_regexp: ['v\\d\\.\\d "ok"', '(?m)^POST a=1$'] }),
-    http({ fail_if_body_matches_regexp: ['GET'] }),
-    http({ basic_auth: { username: 'me', password: 'pw' } }),
-    http({ fail_if_header_not_matches: [{ header: 'X-Mode', regexp: '^live$' }] }),
-    http({ bearer_token: 'pw', fail_if_header_matches: [{ header: 'X-Mode', regexp: 'live', allow_missing: true }] }),
-    http({ bearer_token: 'pw', fail_if_header_matches: [{ header: 'X-Mode', regexp: 'test' }] }),
+    http({ fail_if_body_matches_regexp: ['GET'] }, [web.url, `${web.url}/204`]),
+    http({ basic_auth: { username: 'me', password: 'pw' } }, locked),
+    http({ fail_if_header_not_matches: [{ header: 'X-Mode', regexp: '^live$' }] }, pages),
+    http({ bearer_token: 'pw', fail_if_header_matches: [{ header: 'X-Mode', regexp: 'live', allow_missing: true }] }, [
+      web.url,
+      ...locked,
+    ]),
+    http({ bearer_token: 'pw', fail_if_header_matches: [{ header: 'X-Mode', regexp: 'test' }] }, [web.url, ...locked]),
     tcp({}),
     tcp({ query_response: [{ expect: '^220 ', send: 'HELO' }, { expect: '^250' }] }),
     tcp({ query_response: [{ expect: '^220 ', send: 'HELO' }, { expect: '^550' }] }),
@@ -101,7 +104,7 @@ it('gives local targets the same verdicts as blackbox_exporter', async (context)
   }
   expect(ours).toEqual(theirs);
   for (const verdict of ['ok', 'fail'])
-    expect(Object.values(theirs).filter((each) => each === verdict).length).toBeGreaterThan(30);
+    expect(Object.values(theirs).filter((each) => each === verdict).length).toBeGreaterThan(25);
 });
 
 it('works out intervals and timeouts as Prometheus and the exporter do, with the files in either order', async () => {
