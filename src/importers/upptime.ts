@@ -34,7 +34,7 @@ export default {
         adviseOn(document, draft);
         draft.note(
           { file: path },
-          'Upptime tries again after any failure, and a task only after one that may soon pass; raise alert.after if that is noisy',
+          'Upptime retries any failure twice, and a task retries a wrong answer at most once; raise alert.after if that is noisy',
         );
       }
     }
