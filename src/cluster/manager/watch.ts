@@ -60,8 +60,8 @@ export class ClusterWatch {
   }
 
   seePosts({ vacant }: Posts): void {
-    const ids = [...new Set(Array.from(vacant, ({ task }) => task))];
-    const groups = [...new Set(Array.from(vacant, ({ seat }) => seat || 'any group'))];
+    const ids = [...new Set(Array.from(vacant, ({ task }) => task))].toSorted();
+    const groups = [...new Set(Array.from(vacant, ({ seat }) => seat || 'any group'))].toSorted();
     const reason = `no worker of ${listed(groups, 'or')} is there for ${plural(ids.length, 'task')}: ${someOf(ids)}`;
     this.#judge({ name: 'unassigned' }, ids.length > 0 ? reason : '');
   }

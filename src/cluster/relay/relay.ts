@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { EventEmitter, on } from 'node:events';
 import type { Logger } from 'pino';
 import type { Identity } from '../../store/cluster/leases.ts';
 import type { Mail } from '../../store/cluster/mail.ts';
@@ -31,8 +30,8 @@ export interface RelayOptions {
   isManager: (process: string) => boolean;
 }
 
-/** A part with no status and no bytes that is the last says that the request was not taken up. */
-type Part = Partial<Omit<Answer, 'body'>> & { bytes?: Uint8Array; isLast: boolean; isBroken?: boolean };
+/** A first part with no status says that the request was not taken up. */
+type Part = Partial<Omit<Answer, 'body'>> & { bytes: Uint8Array; isLast: boolean; isBroken?: boolean };
 type Note = { id: string } & ({ question: Question; asker: Asker; replyTo: string } | { part: Part });
 
 /** Nothing has been done, so another manager may be asked. */
@@ -41,6 +40,8 @@ export class NotTaken extends Error {}
 const PART_BYTES = MiB;
 const NOTES_AT_ONCE = 20;
 const LOOK_EVERY_MS = 20;
+/** A manager that resigns in good order first answers what it has taken. */
+const LAST_WORDS_MS = SECOND / 2;
 const LONGEST_SILENCE_MS = 2 * MINUTE;
 
 export function relayAddress(process: string): string {
@@ -51,7 +52,8 @@ export function relayAddress(process: string): string {
 export class Relay {
   readonly #options: RelayOptions;
   readonly #reading = new Chore(() => this.#read());
-  readonly #parts = new EventEmitter<Record<string, [Part]>>();
+  /** By request: who waits for the first part of its reply. */
+  readonly #awaited = new Map<string, (part: Part) => void>();
 
   constructor(options: RelayOptions) {
     this.#options = options;
@@ -63,44 +65,46 @@ export class Relay {
   }
 
   async ask(manager: Identity, question: Question): Promise<Answer> {
-    const { identity, token } = this.#options;
+    const { clock, mail, identity, token } = this.#options;
     const id = randomUUID();
-    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `on` loses the emitter's types
-    const parts = on(this.#parts, id) as AsyncIterableIterator<[Part]>;
+    const coming = new Promise<Part>((resolve) => this.#awaited.set(id, resolve));
     try {
       const note = { id, question, asker: { name: identity.name, token }, replyTo: identity.process };
-      const sent = await this.#send(manager, note);
-      const first = await this.#next(parts, manager).catch(async (error: unknown) => {
-        throw (await this.#options.mail.withdraw(sent)) ? new NotTaken() : error;
-      });
+      const sent = await this.#send(relayAddress(manager.process), manager.publicKey, note);
+      const first = await this.#await(manager, () => within(clock, LOOK_EVERY_MS, coming)).catch(
+        async (error: unknown) => {
+          throw (await mail.withdraw(sent)) ? new NotTaken() : error;
+        },
+      );
       if (first.status === undefined) throw new NotTaken();
-      return { status: first.status, rawHeaders: first.rawHeaders ?? [], body: this.#bodyOf(first, parts, manager) };
-    } catch (error) {
-      await parts.return?.();
-      throw error;
-    }
-  }
-
-  async *#bodyOf(first: Part, parts: AsyncIterator<[Part]>, manager: Identity): AsyncGenerator<Uint8Array> {
-    try {
-      for (let part = first; ; part = await this.#next(parts, manager)) {
-        if (part.isBroken) throw new Error('the reply was cut short');
-        if (part.bytes) yield part.bytes;
-        if (part.isLast) return;
-      }
+      return { status: first.status, rawHeaders: first.rawHeaders ?? [], body: this.#bodyOf(id, first, manager) };
     } finally {
-      await parts.return?.();
+      this.#awaited.delete(id);
     }
   }
 
-  async #next(parts: AsyncIterator<[Part], unknown>, manager: Identity): Promise<Part> {
+  /** A later part is taken only when the client is ready for it, and the next is written only then. */
+  async *#bodyOf(id: string, first: Part, manager: Identity): AsyncGenerator<Uint8Array> {
+    const { clock, mail, seal } = this.#options;
+    const look = async (): Promise<Part | undefined> => {
+      const [taken] = await mail.take('relays', id, 1);
+      if (taken) return seal.open<{ part: Part }>(taken.body).content.part;
+      await sleep(clock, LOOK_EVERY_MS);
+      return undefined;
+    };
+    for (let part = first; !part.isBroken; part = await this.#await(manager, look)) {
+      yield part.bytes;
+      if (part.isLast) return;
+    }
+    throw new Error('the reply was cut short');
+  }
+
+  async #await(manager: Identity, look: () => Promise<Part | undefined>): Promise<Part> {
     const { clock, isManager } = this.#options;
-    const [coming, began] = [parts.next(), clock.monotonic()];
-    // A manager that resigns in good order first answers what it has taken.
-    for (let doubts = 0; doubts < 2 && clock.monotonic() - began < LONGEST_SILENCE_MS;) {
-      const came = await within(clock, SECOND / 4, coming);
-      if (came && !came.done) return came.value[0];
-      if (!isManager(manager.process)) doubts++;
+    for (let giveUpAt = clock.monotonic() + LONGEST_SILENCE_MS; clock.monotonic() < giveUpAt;) {
+      const part = await look();
+      if (part) return part;
+      if (!isManager(manager.process)) giveUpAt = Math.min(giveUpAt, clock.monotonic() + LAST_WORDS_MS);
     }
     throw new Error('the manager went away before it answered');
   }
@@ -111,8 +115,11 @@ export class Relay {
       const taken = await mail.take('relays', relayAddress(identity.process), NOTES_AT_ONCE);
       for (const { body } of taken) {
         const { content: note, senderKey: publicKey } = seal.open<Note>(body);
-        if ('part' in note) this.#parts.emit(note.id, note.part);
-        else this.#reply(note, { process: note.replyTo, publicKey }).catch((error: unknown) => this.#onFailure(error));
+        if ('part' in note) this.#awaited.get(note.id)?.(note.part);
+        else
+          this.#reply(note, publicKey).catch((error: unknown) =>
+            log.debug(`cannot answer a relayed request: ${messageOf(error)}`),
+          );
       }
       if (taken.length === NOTES_AT_ONCE) void this.read();
     } catch (error) {
@@ -120,17 +127,18 @@ export class Relay {
     }
   }
 
-  async #reply({ id, question, asker }: Extract<Note, { question: Question }>, to: Recipient): Promise<void> {
+  async #reply({ id, question, asker, replyTo }: Extract<Note, { question: Question }>, key: string): Promise<void> {
     const answer = await this.#options.answer(question, asker);
-    let [head, chunks, size]: [Partial<Part>, Uint8Array[], number] = [
-      { status: answer?.status, rawHeaders: answer?.rawHeaders },
-      [],
-      0,
-    ];
+    const head = { status: answer?.status, rawHeaders: answer?.rawHeaders };
+    const chunks: Uint8Array[] = [];
+    let [address, size] = [relayAddress(replyTo), 0];
     const send = (ending: Pick<Part, 'isLast' | 'isBroken'>): Promise<number> => {
-      const part = { ...head, ...ending, bytes: Buffer.concat(chunks) };
-      [head, chunks, size] = [{}, [], 0];
-      return this.#send(to, { id, part });
+      const sent = this.#send(address, key, {
+        id,
+        part: { ...head, ...ending, bytes: Buffer.concat(chunks.splice(0)) },
+      });
+      [address, size] = [id, 0];
+      return sent;
     };
     try {
       for await (const chunk of answer?.body ?? []) {
@@ -153,16 +161,7 @@ export class Relay {
     }
   }
 
-  #send({ process, publicKey }: Recipient, note: Note): Promise<number> {
-    return this.#options.mail.relay({
-      recipient: relayAddress(process),
-      body: this.#options.seal.close(note, publicKey),
-    });
-  }
-
-  #onFailure(error: unknown): void {
-    this.#options.log.debug(`cannot answer a relayed request: ${messageOf(error)}`);
+  #send(recipient: string, key: string, note: Note): Promise<number> {
+    return this.#options.mail.relay({ recipient, body: this.#options.seal.close(note, key) });
   }
 }
-
-type Recipient = Pick<Identity, 'process' | 'publicKey'>;

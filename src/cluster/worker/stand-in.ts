@@ -48,7 +48,10 @@ export class StandIn {
     this.#watch = watch;
     this.#duties = new Map(duties.map((duty) => [duty.assignment.id, duty]));
     this.#unsent = new Map(watch.unsent.map((pending) => [pending.sequence, pending]));
-    this.#programs = watch.duties.length - duties.length;
+    // Its lease may still run, but nobody would hear of their failures.
+    const programs = watch.duties.map(({ assignment }) => assignment.id).filter((id) => !this.#duties.has(id));
+    pool.update({ commit: watch.brief.commit, start: [], stop: programs });
+    this.#programs = programs.length;
     const journal = this.#journal();
     let isQuiet = areRunning;
     const owners: Owners = {
