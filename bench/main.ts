@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Argument, Command } from 'commander';
 import { wholeNumber } from '../src/cli/options.ts';
 import { print, table } from '../src/cli/output.ts';
+import { measureCluster } from './cluster.ts';
 import { measureDashboard, type DashboardWorkload } from './dashboard.ts';
 import { measureCommands, measurePromtool } from './files.ts';
 import { measureHistory, type HistoryWorkload } from './history.ts';
@@ -99,6 +100,12 @@ program
   .option('--tasks <n>', 'how many checks', wholeNumber(10, 200_000), 10_000)
   .option('--window <seconds>', 'how long each of the six windows is', wholeNumber(PERIOD_SECONDS, 3600), 20)
   .action((workload: DashboardWorkload) => measureDashboard(directory, workload));
+
+program
+  .command('cluster')
+  .description('measure what three nodes and PostgreSQL cost, and then take them through each fault')
+  .option('--tasks <n>', 'how many checks', wholeNumber(30, 200_000), 10_000)
+  .action(({ tasks }: { tasks: number }) => measureCluster(directory, tasks));
 
 program
   .command('import')

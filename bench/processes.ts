@@ -1,7 +1,7 @@
 /** Starts the programs under test, and reads their cost from /proc. */
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, openSync, readFileSync } from 'node:fs';
+import { existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { basename, delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,28 +13,45 @@ process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(2));
 
 export function findProgram(...names: string[]): string {
-  const directories = [...(process.env['PATH'] ?? '').split(delimiter), '/usr/sbin'];
+  const directories = [...(process.env['PATH'] ?? '').split(delimiter), '/usr/sbin', ...postgresDirectories()];
   const found = names
     .flatMap((name) => directories.map((directory) => join(directory, name)))
     .find((path) => existsSync(path));
   if (found) return found;
   console.error(
-    `${names[0]} is not installed. On Debian: apt-get install prometheus prometheus-blackbox-exporter nginx-light dnsmasq-base iputils-ping chromium`,
+    `${names[0]} is not installed. On Debian: apt-get install prometheus prometheus-blackbox-exporter nginx-light dnsmasq-base iputils-ping chromium postgresql`,
   );
   return process.exit(2);
 }
 
-export function start(directory: string, program: string, args: string[], env: NodeJS.ProcessEnv = {}): ChildProcess {
+/** Debian keeps the server's programs by version, and off PATH. */
+function postgresDirectories(): string[] {
+  const home = '/usr/lib/postgresql';
+  return existsSync(home) ? readdirSync(home).map((version) => join(home, version, 'bin')) : [];
+}
+
+export function start(
+  directory: string,
+  program: string,
+  args: string[],
+  env: NodeJS.ProcessEnv = {},
+  user?: { uid: number; gid: number },
+): ChildProcess {
   const log = openSync(join(directory, `${basename(program)}.out`), 'a');
-  const child = spawn(program, args, { cwd: directory, env: { ...process.env, ...env }, stdio: ['ignore', log, log] });
+  const child = spawn(program, args, {
+    cwd: directory,
+    env: { ...process.env, ...env },
+    stdio: ['ignore', log, log],
+    ...user,
+  });
   running.add(child);
   child.on('exit', () => running.delete(child));
   return child;
 }
 
-export async function stop(child: ChildProcess): Promise<void> {
+export async function stop(child: ChildProcess, signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
   if (!running.has(child)) return;
-  child.kill('SIGTERM');
+  child.kill(signal);
   const impatience = setTimeout(() => child.kill('SIGKILL'), 15_000);
   await once(child, 'exit');
   clearTimeout(impatience);
@@ -43,7 +60,7 @@ export async function stop(child: ChildProcess): Promise<void> {
 const TICKS_PER_SECOND = Number(execFileSync('getconf', ['CLK_TCK'], { encoding: 'utf8' }));
 
 /** User and system time, with that of the children that it has waited for. */
-export function cpuMs({ pid }: ChildProcess): number {
+export function cpuMs({ pid }: Pick<ChildProcess, 'pid'>): number {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   const ticks = stat
     .slice(stat.lastIndexOf(')') + 2)

@@ -95,7 +95,7 @@ export async function runPrometheus(
         return Number(valueAt(answer, ['data', 'result', 0, 'value', 1]) ?? 0);
       };
       const [passed, scraped] = [await total('sum', 'probe_success'), await total('count', 'up')];
-      await Promise.all(processes.map(stop));
+      await Promise.all(processes.map((each) => stop(each)));
       return { passed, failed: scraped - passed };
     },
   };

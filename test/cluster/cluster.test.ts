@@ -180,9 +180,10 @@ it(
 
 it('refuses a database that it cannot use, and never prints the password', async () => {
   const { directory } = repository({ 'tasks/a.yaml': { id: 'a', every: '1h', heartbeat: {} } });
+  const port = await closedPort();
   const run = (...args) => cli(['run', directory, '--data', scratch(), '--listen', '0', ...args]);
   const results = await Promise.all([
-    run('--database', `postgres://me:hunter2@127.0.0.1:${await closedPort()}/wb`, '--lease', '1s'),
+    run('--database', `postgres://me:hunter2@127.0.0.1:${port}/wb`, '--lease', '1s'),
     run('--database', 'mysql://me:hunter2@127.0.0.1/wb'),
     run('--location', 'eu'),
   ]);

@@ -44,25 +44,20 @@ it('keeps a task that is in the middle of a run', async () => {
   expect([shard.handOver(['a']).length, shard.holdings()]).toEqual([1, []]);
 });
 
-it('drops programs when the lease ends, also if the process was frozen past it, and keeps other tasks', async () => {
-  const program = task('p', { fallback: { exec: { command: 'true' } } });
-  for (const isFrozen of [false, true]) {
-    const world = simulate([task('a'), program]);
-    const { shard } = world.parts;
-    await world.flow(100);
-    world.answers.p = isFrozen ? 200 : 'hang';
-    shard.trigger(['p']);
-    await world.flow(10);
-    expect(shard.extendLease(world.clock.now() + 500)).toBe(false);
-    const hits = world.hits('p').length;
-    if (isFrozen) world.clock.stall(20_000);
-    await world.flow(11_000);
-    expect([world.hits('p').length, shard.holdings().map(([id]) => id)]).toEqual([hits, ['a']]);
-    if (!isFrozen)
-      expect(world.runsOf('p').at(-1)).toMatchObject({
-        outcome: 'cancelled',
-        reason: expect.stringContaining('lost its lease'),
-      });
-    expect(shard.extendLease(world.clock.now() + 500)).toBe(true);
-  }
+it.each([
+  ['in the middle of a run', 'hang', 0, 'cancelled'],
+  ['while the process is frozen', 200, 20_000, 'ok'],
+])('drops programs, and no other task, when the lease ends %s', async (_, answer, frozenMs, lastOutcome) => {
+  const world = simulate([task('a'), task('p', { fallback: { exec: { command: 'true' } } })]);
+  const { shard } = world.parts;
+  await world.flow(100);
+  world.answers.p = answer;
+  shard.trigger(['p']);
+  await world.flow(10);
+  expect(shard.extendLease(world.clock.now() + 500)).toBe(false);
+  const hits = world.hits('p').length;
+  world.clock.stall(frozenMs);
+  await world.flow(11_000);
+  expect([world.hits('p').length, world.outcomes('p').at(-1)]).toEqual([hits, lastOutcome]);
+  expect([shard.holdings().map(([id]) => id), shard.extendLease(world.clock.now() + 500)]).toEqual([['a'], true]);
 });

@@ -74,7 +74,7 @@ export async function cluster(context, tasksOf, { settings = {}, lease = '3s' }:
       const { manager } = await get('/cluster');
       return running().find(({ name }) => name !== manager);
     },
-    async stable(...names) {
+    async stable(...names: string[]) {
       await soon(async () => {
         const { state, workers = [] } = await get('/cluster');
         return { state, workers: workers.filter(({ commit }) => commit).map(({ name }) => name) };
