@@ -1,6 +1,7 @@
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { defineConfig, type EnvironmentOptions } from 'vite';
 import manifest from './package.json' with { type: 'json' };
+import { leanUndici } from './tools/lean-undici.ts';
 
 /** A module that imports `serveParent` starts a thread, and keeps its path in dist/. */
 const threads = readdirSync('src', { recursive: true, encoding: 'utf8' })
@@ -50,6 +51,7 @@ export default defineConfig({
   root: 'src/web',
   base: './',
   logLevel: 'warn',
+  plugins: [leanUndici],
   environments: { program, client: dashboard },
   builder: {
     async buildApp(builder) {

@@ -147,7 +147,9 @@ export class Check {
         const { reason = words, facts } = scope.onTimeout?.(words) ?? {};
         fail('timeout', reason, isLastOfTime ? 'resource-exceeded' : 'transient', facts);
       });
-      control.interrupt = (force) => force && fail('cancelled', control.ending ?? '');
+      // V8 puts a function that is written straight into a property in the old generation, where it would keep the sockets.
+      const interrupt = (force: boolean): unknown => force && fail('cancelled', control.ending ?? '');
+      control.interrupt = interrupt;
 
       const prepare = async (): Promise<RunProbe> => {
         const { value, secrets } = await vault.reveal(this.#spec);

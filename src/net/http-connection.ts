@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import connectThrough from 'undici/lib/api/api-connect.js';
-import Client from 'undici/lib/dispatcher/client.js';
 import { messageOf } from '../text/errors.ts';
 import { brokenTask, classOfStatus, Failure, networkFailure } from './failure.ts';
+import { clientOn, type HttpClient } from './http-clients.ts';
 import type { IpFamily } from './name-resolver.ts';
 import { PROXY_SCHEMES, urlFault, type ConnectionSpec } from './options.ts';
 import { endpointText, openTcp, type Endpoint, type Network } from './tcp.ts';
@@ -17,8 +17,8 @@ export interface Route {
 }
 
 export interface HttpConnection {
-  /** Good for one request. */
-  client: InstanceType<typeof Client>;
+  /** Good for one request, which must name its Host. */
+  client: HttpClient;
   socket: Socket;
   /** The request target: a path, or the whole URL when a plain proxy forwards it. */
   path: string;
@@ -27,7 +27,6 @@ export interface HttpConnection {
 
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443 };
 const SOCKS_PORT = 1080;
-const LARGEST_HEADERS = 256 * 1024;
 
 /** A URL that held a secret gets its first full check here. */
 export function parseUrl(field: string, url: string, schemes: string[]): URL {
@@ -71,10 +70,10 @@ export async function openHttp(route: Route, network: Network): Promise<HttpConn
   const path = url.pathname + url.search;
   if (url.protocol === 'http:' && proxy?.protocol.startsWith('http')) {
     const socket = await openProxy(proxy, route, network);
-    return { client: clientOn(socket, url), socket, path: url.origin + path, proxyHeaders: credentialsFor(proxy) };
+    return { client: clientOn(socket), socket, path: url.origin + path, proxyHeaders: credentialsFor(proxy) };
   }
   const socket = await openStream(route, network);
-  return { client: clientOn(socket, url), socket, path, proxyHeaders: [] };
+  return { client: clientOn(socket), socket, path, proxyHeaders: [] };
 }
 
 /** A connection whose bytes reach the server as they are: any proxy only tunnels them. */
@@ -103,27 +102,11 @@ function credentialsFor(proxy: URL): string[] {
   return credentials ? ['Proxy-Authorization', credentials] : [];
 }
 
-function clientOn(socket: Socket, origin: URL): HttpConnection['client'] {
-  return new Client(origin.origin, {
-    // The scope owns the deadline. undici's timers measure idle time, which a dripping server never exceeds.
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    maxHeaderSize: LARGEST_HEADERS,
-    connect(_, callback) {
-      // undici cannot take the answer during its own call.
-      queueMicrotask(() => {
-        if (!socket.destroyed) callback(null, socket);
-        else callback(socket.errored ?? Object.assign(new Error('connection reset'), { code: 'ECONNRESET' }), null);
-      });
-    },
-  });
-}
-
 async function tunnelByConnect(socket: Socket, proxy: URL, target: Endpoint): Promise<Socket> {
   const name = `proxy ${endpointText(endpointOf(proxy))}`;
   const path = endpointText(target);
   const { statusCode } = await connectThrough
-    .call(clientOn(socket, proxy), { path, headers: ['Host', path, ...credentialsFor(proxy)] })
+    .call(clientOn(socket), { path, headers: ['Host', path, ...credentialsFor(proxy)] })
     .catch((error: unknown) => Promise.reject(networkFailure(error, name)));
   if (statusCode >= 200 && statusCode < 300) return socket;
   throw new Failure('target', classOfStatus(statusCode), `${name} answered ${statusCode} when asked for ${path}`);

@@ -61,6 +61,7 @@ export async function exchange(
   const { client, socket, path, proxyHeaders } = await openHttp(request, network);
   const headers = [...proxyHeaders];
   for (const [name, value] of request.headers.values()) headers.push(name, value);
+  if (!request.headers.has('host')) headers.push('Host', request.url.host);
   const credentials = basicAuthIn(request.url);
   if (credentials && !request.headers.has('authorization')) headers.push('Authorization', credentials);
 

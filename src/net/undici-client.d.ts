@@ -4,7 +4,7 @@ declare module 'undici/lib/dispatcher/client.js' {
   import type { Client } from 'undici';
 
   /** The index adds the other methods. */
-  const BareClient: new (origin: string, options: Client.Options) => Pick<Client, 'dispatch'>;
+  const BareClient: new (origin: string, options: Client.Options) => Pick<Client, 'dispatch' | 'on' | 'stats'>;
   export default BareClient;
 }
 

@@ -148,7 +148,10 @@ export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real }:
     const tenure = (stored.facts.tenure = tenureAfter(stored.facts.tenure, clock.now()));
     const [pool, jobs] = [{ onBug: [], isTicking: true }, new Jobs(clock, quietLog)];
     const facts = structuredClone(stored.facts);
-    const monitors = new Monitors({ ...shared, engine, outbox, tenure, facts, pool, jobs }, () => machine.vitals);
+    const monitors = new Monitors(
+      { ...shared, engine, outbox, tenure, facts, pool, jobs, worker: 'local' },
+      () => machine.vitals,
+    );
     const begin = () => {
       engine.start();
       monitors.start();

@@ -292,6 +292,8 @@ export class Shard {
     const [control, commit, began, { runner }] = [new RunControl(), this.#commit, clock.monotonic(), task];
     const occasion = { task: task.id, execution: task.execution, scheduledAt: at };
     const finish = (result: RunResult): void => {
+      // A map's discarded tables outlive many collections, and would keep the run's sockets with them.
+      control.interrupt = undefined;
       this.#inFlight.delete(control);
       this.#programs.delete(control);
       task.running = task.running.filter((each) => each !== control);
