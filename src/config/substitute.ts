@@ -69,18 +69,22 @@ export class Substitution {
     let result = '';
     let end = 0;
     let isResolved = true;
+    // Kept apart, since a look at the end of `result` would copy all of it for each reference.
+    let tail = '';
     for (const match of text.matchAll(REFERENCE)) {
-      result += text.slice(end, match.index);
+      const between = text.slice(end, match.index);
+      result += between;
+      tail = between || tail;
       end = match.index + match[0].length;
       const piece = this.#piece(match, path);
       if (piece === UNRESOLVED) isResolved = false;
-      else if (result.endsWith('$') && piece.startsWith('${{')) {
+      else if (tail.endsWith('$') && piece.startsWith('${{')) {
         return this.#report(
           path,
           'a value that ends in $ cannot stand right before a secret or a captured value',
           'put the $ in the secret or the capture',
         );
-      } else result += piece;
+      } else [result, tail] = [result + piece, piece || tail];
     }
     return isResolved ? result + text.slice(end) : UNRESOLVED;
   }

@@ -1,6 +1,7 @@
 /** Channels that several sources describe in their own words. */
 import type { ChannelSpec } from '../config/settings-schema.ts';
 import type { Draft } from './draft.ts';
+import type { Place } from './importer.ts';
 import type { Field } from './input/field.ts';
 import { hasMark } from './marks.ts';
 
@@ -27,12 +28,18 @@ export function gotify(server: string, token: string, priority: number): Channel
 export function ntfy(
   server: string | undefined,
   topic: Field,
-  token: string | undefined,
-  priority: number,
+  rest: Omit<NonNullable<ChannelSpec['ntfy']>, 'url' | 'topic'>,
   draft: Draft,
 ): ChannelSpec {
   const url = server?.replace(/\/$/, '');
   const isPublic = url === undefined || url.endsWith('//ntfy.sh');
   const name = isPublic ? credential(topic, 'topic', draft) : topic.required();
-  return { ntfy: { url: isPublic ? undefined : url, topic: name, token, priority } };
+  return { ntfy: { url: isPublic ? undefined : url, topic: name, ...rest } };
+}
+
+/** Gatus and Kuma send in plain text to a server that offers no STARTTLS, and a channel refuses to. */
+export function email(spec: NonNullable<ChannelSpec['email']>, place: Place, draft: Draft): ChannelSpec {
+  if (spec.security === undefined && spec.port !== 465 && spec.password === undefined)
+    draft.note(place, 'the mail server must now offer STARTTLS; if it does not, set security: none on the channel');
+  return { email: spec };
 }

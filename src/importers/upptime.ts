@@ -85,7 +85,7 @@ class Site {
     const isRemote = site.get('type').oneOf(['local', 'globalping']) === 'globalping';
     if (isRemote) this.#draft.lose(site.get('type').place, 'it is now checked from the runtime, not from Globalping');
     site.ignore('location');
-    const slowest = site.get('maxResponseTime').number();
+    const slowest = this.#draft.attempt(site.place, 'it is never degraded', () => site.get('maxResponseTime').number());
     const warnIf = slowest ? [`ms > ${slowest}`] : [];
     const ipFamily = site.get('ipv6').flag() ? 6 : undefined;
     const [check, host] = [site.get('check').text(), authorityIn(url)];
@@ -99,14 +99,17 @@ class Site {
       return { timeout: '5s', tcp: { ...this.#address(host, 80), ipFamily: ipFamily ?? 4 }, warnIf };
     if (check === 'ssl') return { timeout: '30s', tls: this.#address(host, 443), expect: ['cert.daysLeft >= 7'] };
     if (check === 'ws') {
-      const send = this.#filled(site.get('body'));
-      return { timeout: '30s', websocket: { url, dialogue: send === undefined ? [] : [{ send }] } };
+      if (site.get('body').isSet)
+        this.#draft.note(site.get('body').place, 'the body is not sent: Upptime waits for no reply, and a task would');
+      return { timeout: '30s', websocket: { url } };
     }
     if (check !== undefined && check !== 'http')
       this.#draft.note(
         site.get('check').place,
         'Upptime has no such check and makes an HTTP request, and so does the task',
       );
+    if (url.startsWith('\uFDD0') && !url.includes('://'))
+      this.#draft.note(site.get('url').place, 'the secret that begins the URL must begin with http:// or https://');
     return this.#request(isRemote && !url.includes('://') ? `https://${url}` : withScheme(url), ipFamily, warnIf);
   }
 

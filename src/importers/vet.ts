@@ -1,5 +1,5 @@
-import { SETTINGS_FILE } from '../config/files.ts';
 /** Judges one part of a config as `validate` would, so that a bad check costs only itself. */
+import { SETTINGS_FILE } from '../config/files.ts';
 import { LimitError } from '../config/limits.ts';
 import { ConfigLoader, type LoadedConfig } from '../config/loader.ts';
 import { resolve } from '../config/resolve.ts';

@@ -1,12 +1,15 @@
 import { join } from 'node:path';
+import { promisify } from 'node:util';
+import * as grpc from '@grpc/grpc-js';
 import { decode, encode } from 'dns-packet';
-import { expect, it } from 'vitest';
+import { HealthImplementation } from 'grpc-health-check';
+import { expect, it, onTestFinished } from 'vitest';
 import { daemon, serverDirectory } from '../support/daemon.ts';
 import { programOrSkip } from '../support/files.ts';
 import { privateCa } from '../support/pki.ts';
-import { closedPort, webServer } from '../support/servers.ts';
+import { webServer } from '../support/servers.ts';
 import { HOST, scripted, tcpServer, udpServer } from '../support/wire.ts';
-import { imported, outcomes, probeJob } from './support.ts';
+import { imported, outcomes, probeJob, refusingPort } from './support.ts';
 
 const MODULES = {
   modules: {
@@ -14,6 +17,13 @@ const MODULES = {
     icmp: { prober: 'icmp', timeout: '3s', icmp: { ttl: 5, ip_protocol_fallback: false } },
   },
 };
+
+async function healthServer(credentials) {
+  const server = new grpc.Server();
+  new HealthImplementation({ '': 'SERVING', cart: 'NOT_SERVING' }).addToServer(server);
+  onTestFinished(() => server.forceShutdown());
+  return `${HOST}:${await promisify(server.bindAsync.bind(server))(`${HOST}:0`, credentials)}`;
+}
 
 it('gives local targets the same verdicts as blackbox_exporter', async (context) => {
   const program = programOrSkip('prometheus-blackbox-exporter', context);
@@ -36,13 +46,17 @@ it('gives local targets the same verdicts as blackbox_exporter', async (context)
     reply(encode({ ...query, type: 'response', flags: name === 'a.test' ? 0 : 3, answers, additionals: [] }));
   });
   const authority = join(serverDirectory({ 'ca.pem': pki.ca }), 'ca.pem');
-  const closed = `${HOST}:${await closedPort()}`;
+  const closed = `${HOST}:${await refusingPort()}`;
+  const pair = { cert_chain: Buffer.from(pki.tls.cert), private_key: Buffer.from(pki.tls.key) };
+  const plainRpc = await healthServer(grpc.ServerCredentials.createInsecure());
+  const secureRpc = await healthServer(grpc.ServerCredentials.createSsl(null, [pair]));
 
   const pages = ['/', '/204', '/404', '/moved', '/loop', '/private'].map((path) => web.url + path);
   const [both, locked] = [[web.url, secure.url], [`${web.url}/private`]];
   const ports = [`${HOST}:${chat.port}`, closed];
   const http = (settings, targets = [web.url]) => [{ prober: 'http', http: settings }, targets];
   const tcp = (settings, targets = ports) => [{ prober: 'tcp', tcp: settings }, targets];
+  const rpc = (settings, targets = [plainRpc]) => [{ prober: 'grpc', grpc: settings }, targets];
   const dns = (settings) => [
     { prober: 'dns', dns: { query_name: 'a.test', query_type: 'A', ...settings } },
     [`${HOST}:${names.port}`],
@@ -55,6 +69,7 @@ it('gives local targets the same verdicts as blackbox_exporter', async (context)
     http({ fail_if_not_ssl: true, tls_config: { ca_file: authority } }, both),
     http({ fail_if_ssl: true, tls_config: { insecure_skip_verify: true } }, both),
     http({ tls_config: { ca_file: authority, server_name: 'other.test' } }, both),
+    http({ tls_config: { ca_file: authority }, headers: { Host: 'other.test' } }, both),
     http({ preferred_ip_protocol: 'ip4', ip_protocol_fallback: false }),
     http({ method: 'POST', body: 'a=1', fail_if_body_not_matches_regexp: ['v\\d\\.\\d "ok"', '(?m)^POST a=1$'] }),
     http({ fail_if_body_matches_regexp: ['GET'] }, [web.url, `${web.url}/204`]),
@@ -70,6 +85,11 @@ it('gives local targets the same verdicts as blackbox_exporter', async (context)
     tcp({ query_response: [{ expect: '^220 ', send: 'HELO' }, { expect: '^550' }] }),
     tcp({ tls: true }, [`${HOST}:${secure.port}`]),
     tcp({ tls: true, tls_config: { ca_file: authority } }, [`${HOST}:${secure.port}`]),
+    rpc({ preferred_ip_protocol: 'ip4' }, [plainRpc, closed]),
+    rpc({ service: 'cart' }),
+    rpc({ service: 'absent' }),
+    rpc({ tls: true }, [secureRpc]),
+    rpc({ tls: true, tls_config: { insecure_skip_verify: true } }, [secureRpc, plainRpc]),
     dns({ query_type: 'AAAA' }),
     dns({ query_name: 'b.test' }),
     dns({ query_name: 'b.test', valid_rcodes: ['NXDOMAIN'] }),
@@ -90,12 +110,13 @@ it('gives local targets the same verdicts as blackbox_exporter', async (context)
   const values = Object.entries(secrets).map(([name, from]) => [name, from.includes('ca.pem') ? pki.ca : 'pw']);
   const ours = await outcomes(tasks, { secrets: Object.fromEntries(values) });
 
-  const exporter = `${HOST}:${await closedPort()}`;
   const cwd = serverDirectory({ 'blackbox.yml': modules });
-  await daemon(program, ['--config.file=blackbox.yml', `--web.listen-address=${exporter}`], {
+  const listening = /Listening on.*address=(\S+)\s/;
+  const { log } = await daemon(program, ['--config.file=blackbox.yml', `--web.listen-address=${HOST}:0`], {
     cwd,
-    ready: /Listening on/,
+    ready: listening,
   });
+  const exporter = listening.exec(log())?.[1];
   const theirs = {};
   for (const { id, name, tags } of Object.values<any>(tasks)) {
     const query = new URLSearchParams({ module: tags.job, target: name });
@@ -166,6 +187,23 @@ it('relabels targets, also those of file_sd, and lists those that it cannot have
       (words) => expect.stringMatching(words),
     ),
   );
+});
+
+it('reads a ConfigMap and the values of a Helm chart', async () => {
+  const data = { 'prometheus.yml': JSON.stringify({ scrape_configs: [probeJob('web', 'http_2xx', ['a.test'])] }) };
+  const { tasks } = await imported('blackbox', { 'a.yml': { config: MODULES }, 'b.yml': { kind: 'ConfigMap', data } });
+  expect(Object.keys(tasks)).toEqual(['web-a.test']);
+});
+
+it('sends what a module gives as !!binary, and shows no credential of a target with no scheme', async () => {
+  const jobs = [probeJob('db', 'sql', ['a.test:5432']), probeJob('web', 'absent', ['me:leak@a.test'])];
+  const { tasks, skipped } = await imported('blackbox', {
+    'a.yml':
+      'modules: { sql: { prober: tcp, tcp: { query_response: [{ send: !!binary AAj/ }, { expect_bytes: S }] } } }',
+    'b.yml': { scrape_configs: jobs },
+  });
+  expect(tasks['db-a.test-5432'].tcp.dialogue).toEqual([{ sendHex: '0008ff0a' }, { expect: 'S' }]);
+  expect(skipped).toEqual([expect.stringContaining(' me:[hidden]@a.test: ')]);
 });
 
 it('asks for the file that is missing', async () => {

@@ -73,6 +73,16 @@ it.each([
   expect(notes.includes('if that is wrong')).toBe(isGuess);
 });
 
+it("leaves cron's options to cron, runs a script in the crontab's shell, and reads a long step as cron does", async () => {
+  const { tasks, files, notes } = await crontab(
+    '*/90 * * * * -n /bin/a\nSHELL=/bin/bash\n@daily /bin/b\n@daily /bin/c &\n',
+  );
+  expect(tasks.a.cron).toBe('0 * * * *');
+  expect(files['crontab.wrapped']).toContain('*/90 * * * * -n WATCHBILL_PING_URL="$PING_A" watchbill wrap -- /bin/a\n');
+  expect(files['crontab.wrapped']).toContain("wrap -- /bin/bash -c '/bin/b'");
+  expect(notes).toContain('crontab:4: the job ends in &');
+});
+
 it('runs the wrapped job as cron ran the old one, and reports it', async () => {
   const runtime = await webServer();
   const job = String.raw`printf '\%s|' "it's" $GREETING --password=hunter2x; cat; exit 3 # a comment%one%two`;
@@ -109,9 +119,10 @@ PASSWORD_FILE=/etc/app/pw
 3 0 * * * API_KEY=leak8 /bin/sync --secret leak9 --token "$TOKEN" && curl https://hc-ping.com/leak10-0000
 4 0 * * * /bin/load%password=leak11
 @reboot redis-cli -a leak12 ping
+5 0 * * * echo leak13 | sudo -S zip -P leak14 a b; openssl enc -pass pass:leak15; wget https://a.test/run/leak16Qm2Zp9Lk4Vb8Nn3Rt6
 `);
   expect(everything).not.toContain('leak');
-  expect(Object.keys(secrets)).toHaveLength(8);
+  expect(Object.keys(secrets)).toHaveLength(12);
   for (const kept of ['PGPASSWORD=""', 'PASSWORD_FILE=/etc/app/pw', '--token "$TOKEN"', '&page=2'])
     expect(files['crontab.wrapped']).toContain(kept);
 });

@@ -3,9 +3,9 @@ import { expect, it } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { alert, message, resolved, senderTo } from '../channels/support.ts';
 import { privateCa } from '../support/pki.ts';
-import { closedPort, webServer } from '../support/servers.ts';
+import { webServer } from '../support/servers.ts';
 import { HOST, scripted, tcpServer, udpServer } from '../support/wire.ts';
-import { endpoint, gatus, imported, outcomes } from './support.ts';
+import { endpoint, gatus, imported, outcomes, refusingPort } from './support.ts';
 
 const CONNECTED = ['[CONNECTED] == true'];
 
@@ -108,7 +108,7 @@ it('gives local targets the verdicts that Gatus documents', async () => {
     ],
     'fail-expiring': [secure.url, ['[CERTIFICATE_EXPIRATION] > 2400h'], { client: { insecure: true } }],
     'ok-tcp': [`tcp://${HOST}:${cache.port}`, ['[BODY] == pat(+PONG*)'], { body: 'PING\r\n' }],
-    'fail-tcp': [`tcp://${HOST}:${await closedPort()}`, CONNECTED],
+    'fail-tcp': [`tcp://${HOST}:${await refusingPort()}`, CONNECTED],
     'ok-udp': [`udp://${HOST}:${echo.port}`, CONNECTED, { body: 'hello' }],
     'ok-websocket': [`ws://${HOST}:${web.port}`, ['[BODY].n == 1'], { body: 'status' }],
     'ok-a': ask('A', '[BODY] == 192.0.2.1'),
@@ -219,7 +219,7 @@ it('makes channels of providers, and routes each endpoint as before', async () =
       ntfy: { topic: 'my-alerts' },
       gotify: { 'server-url': 'https://gotify.test/', token: '$T' },
       pushover: { 'application-token': '$T', 'user-key': '$U' },
-      twilio: { sid: 'AC1', token: '$T', from: '+15550100123', to: '+15550100124' },
+      twilio: { sid: 'AC1', token: '$T', from: '+1-555-010-0123', to: '+15550100124' },
       email: { host: 'mail.test', port: 465, from: 'a@a.test', password: '$T', to: 'b@a.test, c@a.test' },
       opsgenie: { 'api-key': '$T' },
     },
@@ -239,6 +239,7 @@ it('makes channels of providers, and routes each endpoint as before', async () =
   expect(Object.keys(settings.channels)).toHaveLength(12);
   expect(settings.channels).toMatchObject({
     'slack-db': { slack: { url: '${{ secrets.SLACK_DB_URL }}' } },
+    twilio: { twilio: { from: '+15550100123' } },
     'telegram-2': { telegram: { chatId: '5', threadId: 4 } },
     ntfy: { ntfy: { topic: '${{ secrets.NTFY_TOPIC }}', priority: 3 } },
     email: { email: { port: 465, username: 'a@a.test', to: ['b@a.test', 'c@a.test'] } },
@@ -287,4 +288,43 @@ it('keeps maintenance windows', async () => {
     { tasks: ['a', 'b'], start: '01:00', duration: '30m' },
   ]);
   expect(notes).toContain('a maintenance window is left out');
+});
+
+it("reads a ConfigMap, with the lines of the whole file, and a Helm chart's values", async () => {
+  const { tasks, skipped } = await imported('gatus', {
+    'map.yaml': `kind: ConfigMap
+data:
+  config.yaml: |
+    endpoints:
+      - { name: a, url: "https://\${SUB:=\${APP}}.a.test/", conditions: ["[STATUS] == 200"] }
+      - { name: odd, url: "sctp://a.test:1" }
+`,
+    'values.yaml': { config: { endpoints: [endpoint('b')] } },
+  });
+  expect(Object.keys(tasks)).toEqual(['a', 'b']);
+  expect(tasks.a.http.url).toBe('https://${{ secrets.APP }}.a.test/');
+  expect(skipped).toEqual([expect.stringMatching(/^map.yaml:6 odd/)]);
+});
+
+it("keeps the probe's own demand in the place of a condition that is left out", async () => {
+  const dns = { 'query-name': 'a.test', 'query-type': 'A' };
+  const { tasks } = await gatus({
+    endpoints: [
+      endpoint('page', { conditions: ['[STATUS] == ${CODE}', '[RESPONSE_TIME] < 500'] }),
+      endpoint('name', { url: '192.0.2.1', dns, conditions: ['[DNS_RCODE] == NOERROR', '[BODY] == ${IP}'] }),
+      endpoint('port', { url: 'tcp://a.test:22', conditions: ['[STATUS] == 0'] }),
+    ],
+  });
+  expect(Object.values<any>(tasks).map((task) => task.expect)).toEqual([
+    ['ms < 500'],
+    ['rcode == "NOERROR"'],
+    undefined,
+  ]);
+});
+
+it("verifies the URL's name whatever the Host header says", async () => {
+  const { tasks } = await gatus({
+    endpoints: [endpoint('a', { url: 'https://a.test:8443/', headers: { Host: 'b.test' } })],
+  });
+  expect(tasks.a.http.tls).toEqual({ serverName: 'a.test' });
 });

@@ -236,6 +236,30 @@ it('turns literal credentials into secrets, and shows them nowhere', async () =>
   });
 });
 
+it.each([
+  [{ url: 'https://a.test/v3/9aa3d95b3bc440fa88ea12eaa4456161' }, 'https://a.test/v3/*'],
+  [{ url: 'https://${HOST}/v2/x7Qm2Zp9Lk4Vb8Nn3Rt6Yw1-c5Jd/up' }, 'https://*/v2/*/up'],
+  [{ url: 'https://a.test/?code=AbC123dEf456GhI789jKlm==&key=abc123&page=2' }, 'https://a.test/?code=*&key=*&page=2'],
+  [{ url: 'https://a.test/webhook/0f8fad5b-d9cb-469f-a165-70867728950e' }, 'https://a.test/webhook/*'],
+  [{ url: `https://api.telegram.org/bot12345:${'A'.repeat(35)}/getMe` }, 'https://api.telegram.org/bot*/getMe'],
+  [{ body: '{"password": 987654, "q": "in(token: \\"abc\\")"}' }, '{"password": *, "q": "in(token: \\"*\\")"}'],
+  ...[
+    'https://9aa3d95b3bc440fa88ea12eaa4456161.a.test/?key=health',
+    'https://a.test/blog/the-10-best-ways-to-watch-a-server-in-2024',
+    'https://a.test/assets/9aa3d95b3bc440fa88ea12eaa4456161.js',
+    'https://a.test/address/0x9aa3d95b3bc440fa88ea12eaa4456161',
+    'https://a.test/orders/0f8fad5b-d9cb-469f-a165-70867728950e',
+  ].map((url) => [{ url }, url]),
+])('tells a key from a name in %j', async (fields: any, shown) => {
+  const { tasks } = await gatus({ endpoints: [endpoint('a', fields)] });
+  expect(tasks.a.http[fields.url ? 'url' : 'body'].replace(/\$\{\{.*?\}\}/g, '*')).toBe(shown);
+});
+
+it('makes no default of a tag that some task has another value for', async () => {
+  const { files } = await gatus({ endpoints: ['x', 'x', 'y'].map((group, i) => endpoint(`t${i}`, { group })) });
+  expect(files['watchbill.yaml']).not.toContain('tags');
+});
+
 it('keeps source text as text', async () => {
   const text = '${{ secrets.a }} $${{ vars.b }} "c" \'d\' \\e # f: g';
   const web = await webServer(({ body }, response) => response.end(body));

@@ -2,11 +2,13 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, it, onTestFinished } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { convert } from '../../src/importers/convert.ts';
 import { scratch } from '../support/files.ts';
-import { closedPort, webServer } from '../support/servers.ts';
+import { privateCa } from '../support/pki.ts';
+import { webServer } from '../support/servers.ts';
 import { HOST, scripted, tcpServer } from '../support/wire.ts';
-import { imported, loaded, outcomes } from './support.ts';
+import { imported, loaded, outcomes, refusingPort } from './support.ts';
 
 const USUAL = {
   active: 1,
@@ -101,10 +103,12 @@ it('reads a database that is in use, and leaves it as it was', async () => {
         timezone: 'UTC',
       },
       { title: 'For now', strategy: 'manual' },
+      { title: 'Last year', strategy: 'cron', cron: '0 4 * * *', duration: 600, end_date: '2020-01-31 00:00:00' },
     ],
     monitor_maintenance: [
       { monitor_id: 1, maintenance_id: 1 },
       { monitor_id: 3, maintenance_id: 2 },
+      { monitor_id: 3, maintenance_id: 4 },
     ],
     setting: [
       { key: 'serverTimezone', value: '"Europe/Berlin"' },
@@ -128,7 +132,7 @@ it('reads a database that is in use, and leaves it as it was', async () => {
       warnIf: ['cert.daysLeft < 30'],
       alert: { after: 3, remind: '30m', notify: ['team-chat'] },
     },
-    router: { ping: { count: 1 }, alert: { after: 3 } },
+    router: { ping: { count: 3 }, alert: { after: 3 } },
     backup: { every: '1d', heartbeat: { grace: '1s' }, alert: { enabled: false } },
     mail: {
       dns: { type: 'MX', server: '[2001:db8::1]:5353' },
@@ -152,6 +156,7 @@ it('reads a database that is in use, and leaves it as it was', async () => {
     'slackchannel',
     'monitor 3: the retry interval',
     '"For now"',
+    '"Last year" is left out',
   ])
     expect(notes).toContain(words);
   expect(everything).not.toMatch(/hook-key|proxy-pw-1|push-token-1/);
@@ -166,7 +171,14 @@ it('leaves no file beside a database that is at rest', async () => {
 
 it('gives local targets the verdicts that Kuma documents', async () => {
   const web = await webServer(({ path, headers, body }, response) => {
-    const seen = { type: headers['content-type'], auth: headers.authorization, body, items: [{ n: 5 }], ok: true };
+    const seen = {
+      type: headers['content-type'],
+      auth: headers.authorization,
+      body,
+      items: [{ n: 5, id: 'db' }],
+      ok: true,
+    };
+    if (path === '/text') return void response.end('OK');
     response.writeHead(Number(path.slice(1)) || 200).end(JSON.stringify(seen));
   });
   const cache = await tcpServer(scripted('', '+OK\r\n', '+PONG\r\n'));
@@ -186,6 +198,11 @@ it('gives local targets the verdicts that Kuma documents', async () => {
     'ok-flag': query('$.ok', null, 'true'),
     'ok-number': query('items[0].n', '>', '4.5'),
     'fail-count': query('$count(items)', '>=', '2'),
+    'ok-filter': query("items[id = 'db'].n", '==', '5'),
+    'fail-filter': query('items[id="cache"].n', '==', '5'),
+    'ok-filter-count': query("$count(items[id='cache'])", '==', '0'),
+    'ok-text': query('$', '==', 'OK', { url: `${web.url}/text` }),
+    'fail-text': query('$', '!=', 'OK', { url: `${web.url}/text` }),
     'fail-missing': query('absent', '!=', 'x'),
     'ok-body': query('type', 'contains', 'json', { method: 'POST', body: '{"a":1}' }),
     'ok-basic': query('auth', 'contains', 'bWU6cHc=', {
@@ -194,15 +211,153 @@ it('gives local targets the verdicts that Kuma documents', async () => {
       basic_auth_pass: 'pw',
     }),
     'ok-port': { type: 'port', hostname: HOST, port: web.port },
-    'fail-port': { type: 'port', hostname: HOST, port: await closedPort() },
+    'fail-port': { type: 'port', hostname: HOST, port: await refusingPort() },
     'ok-redis': { type: 'redis', database_connection_string: `redis://:pw@${HOST}:${cache.port}/0` },
     'ok-smtp': { type: 'smtp', hostname: HOST, port: mail.port, smtp_security: 'nostarttls' },
   };
   const monitor = Object.entries(cases).map(([name, columns]) => ({ name, url: web.url, ...columns }));
   const { tasks } = await database({ monitor }).read();
-  expect(await outcomes(tasks, { secrets: { OK_BASIC_PASSWORD: 'pw' } })).toEqual(
+  expect(await outcomes(tasks, { secrets: { OK_BASIC_PASSWORD: 'pw', OK_REDIS_PASSWORD: 'pw' } })).toEqual(
     Object.fromEntries(Object.keys(cases).map((name) => [name, name.split('-')[0]])),
   );
+});
+
+it('gives a push monitor as long as its retries did', async () => {
+  const push = { type: 'push', interval: 86_400, maxretries: 3 };
+  const monitor = [
+    { name: 'soon', ...push, retry_interval: 600 },
+    { name: 'daily', ...push, retry_interval: 86_400 },
+  ];
+  expect((await database({ monitor }).read()).tasks).toMatchObject({
+    soon: { heartbeat: { grace: '30m1s' }, alert: { after: 1 } },
+    daily: { heartbeat: { grace: '1s' }, alert: { after: 4 } },
+  });
+});
+
+it('signs in with OAuth2, with a client certificate, and to a WebSocket', async () => {
+  const pki = await privateCa();
+  const web = await webServer(({ path, headers }, response) => {
+    if (path === '/token') response.end('{"access_token": "granted", "token_type": "Bearer"}');
+    else response.writeHead(headers.authorization === 'Bearer granted' ? 200 : 401).end();
+  });
+  const mutual = await webServer(undefined, { tls: { ...pki.tls, ca: pki.ca, requestCert: true } });
+  const verifyClient = ({ req }) => req.headers.authorization === `Basic ${btoa('me:leak-1')}`;
+  const offered: any[] = [];
+  new WebSocketServer({ server: web.server, verifyClient }).on('connection', ({ protocol }) => offered.push(protocol));
+  const client = await pki.issue('client');
+  const socket = { type: 'websocket-upgrade', url: web.url.replace('http', 'ws'), ws_subprotocol: 'chat, soap' };
+  const oauth = {
+    auth_method: 'oauth2-cc',
+    oauth_token_url: `${web.url}/token`,
+    oauth_client_id: 'id',
+    oauth_client_secret: 'leak-2',
+    oauth_scopes: 'read write',
+    oauth_audience: 'api',
+    oauth_auth_method: 'client_secret_post',
+  };
+  const monitor = [
+    { name: 'oauth', url: web.url, ...oauth },
+    { name: 'mtls', url: mutual.url, auth_method: 'mtls', tls_ca: pki.ca, tls_cert: client.cert, tls_key: client.key },
+    { name: 'stranger', url: mutual.url, auth_method: 'mtls', tls_ca: pki.ca },
+    { name: 'socket', ...socket, auth_method: 'basic', basic_auth_user: 'me', basic_auth_pass: 'leak-1' },
+    { name: 'locked', ...socket },
+    { name: 'socket-oauth', ...socket, ...oauth },
+  ];
+  const { tasks, skipped, everything } = await database({ monitor }).read();
+  expect(everything).not.toMatch(/leak|PRIVATE KEY/);
+  expect(skipped).toEqual([expect.stringMatching(/socket-oauth: .*OAuth2/)]);
+  const secrets = { OAUTH_CLIENTSECRET: 'leak-2', MTLS_KEY: client.key, SOCKET_BASIC: btoa('me:leak-1') };
+  expect(await outcomes(tasks, { secrets })).toEqual({
+    oauth: 'ok',
+    mtls: 'ok',
+    stranger: 'fail',
+    socket: 'ok',
+    locked: 'fail',
+  });
+  expect(Object.fromEntries(new URLSearchParams(web.hits('/token')[0].body))).toEqual({
+    grant_type: 'client_credentials',
+    client_id: 'id',
+    client_secret: 'leak-2',
+    scope: 'read write',
+    audience: 'api',
+  });
+  expect(offered).toEqual(['chat']);
+});
+
+it('makes a channel of each notification, with its credentials as secrets', async () => {
+  const hook = (name) => `https://hooks.test/leak-${name}`;
+  const secret = expect.stringContaining('${{ secrets.');
+  const mail = {
+    smtpHost: 'mail.test',
+    smtpPort: 25,
+    smtpFrom: '"Kuma" <a@a.test>',
+    smtpTo: 'b@a.test',
+    smtpCC: 'c@a.test',
+  };
+  const ntfy = { ntfyserverurl: 'https://ntfy.test', ntfytopic: 'ops', ntfyaccesstoken: 'leak-ntfy' };
+  const cases: any = [
+    ['mattermost', { mattermostWebhookUrl: hook(1) }, { slack: { url: secret } }],
+    ['rocket.chat', { rocketwebhookURL: hook(2) }, { slack: { url: secret } }],
+    ['discord', { discordWebhookUrl: hook(3) }, { discord: { url: secret } }],
+    ['teams', { webhookUrl: hook(4) }, { teams: { url: secret } }],
+    ['GoogleChat', { googleChatWebhookURL: hook(5) }, { webhook: { url: secret, body: '{"text": "{{ text }}"}' } }],
+    ['Feishu', { feishuWebHookUrl: hook(6) }, { feishu: { url: secret } }],
+    ['DingDing', { webHookUrl: hook(7), secretKey: 'leak' }, { dingtalk: { url: secret, secret } }],
+    ['WeCom', { weComBotKey: 'leak-wecom' }, { wecom: { url: secret } }],
+    [
+      'webhook',
+      { webhookURL: hook(8), webhookAdditionalHeaders: '{"Authorization": "leak"}' },
+      { webhook: { url: secret, headers: { Authorization: secret } } },
+    ],
+    [
+      'PagerDuty',
+      { pagerdutyIntegrationKey: 'leak', pagerdutyIntegrationUrl: 'https://events.eu.pagerduty.com/v2/enqueue' },
+      { pagerduty: { routingKey: secret, url: 'https://events.eu.pagerduty.com' } },
+    ],
+    [
+      'gotify',
+      { gotifyserverurl: 'https://gotify.test/', gotifyapplicationToken: 'leak' },
+      {
+        webhook: {
+          url: 'https://gotify.test/message',
+          headers: { 'X-Gotify-Key': secret },
+          body: expect.stringContaining('"priority": 8'),
+        },
+      },
+    ],
+    [
+      'pushover',
+      { pushoverapptoken: 'leak', pushoveruserkey: 'leak-user', pushoverpriority: '2' },
+      { pushover: { token: secret, userKey: secret, priority: 2 } },
+    ],
+    [
+      'twilio',
+      {
+        twilioAccountSID: 'AC1',
+        twilioAuthToken: 'leak',
+        twilioFromNumber: '+15550100123',
+        twilioToNumber: '+15550100124',
+      },
+      { twilio: { accountSid: 'AC1', authToken: secret, from: '+15550100123', to: '+15550100124' } },
+    ],
+    [
+      'ntfy',
+      { ...ntfy, ntfyAuthenticationMethod: 'accessToken' },
+      { ntfy: { url: 'https://ntfy.test', topic: 'ops', token: secret, priority: 4 } },
+    ],
+    [
+      'ntfy',
+      { ...ntfy, ntfyAuthenticationMethod: 'usernamePassword', ntfyusername: 'me', ntfypassword: 'leak' },
+      { ntfy: { url: 'https://ntfy.test', topic: 'ops', headers: { Authorization: secret }, priority: 4 } },
+    ],
+    ['smtp', mail, { email: { host: 'mail.test', port: 25, from: mail.smtpFrom, to: ['b@a.test', 'c@a.test'] } }],
+    ['smtp', { ...mail, smtpIgnoreSTARTTLS: true }, { email: expect.objectContaining({ security: 'none' }) }],
+  ];
+  const notification = cases.map(([type, keys], i) => ({ name: `n${i}`, config: JSON.stringify({ type, ...keys }) }));
+  const { settings, notes, everything } = await database({ monitor: [{ name: 'a' }], notification }).read();
+  expect(Object.values(settings.channels)).toEqual(cases.map(([, , channel]) => channel));
+  expect(notes).toContain('notification 16: the mail server must now offer STARTTLS');
+  expect(everything).not.toContain('leak');
 });
 
 it('reads a backup of Kuma 1.x', async () => {

@@ -1,10 +1,13 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { Runner } from '../../src/engine/runner.ts';
 import { convert } from '../../src/importers/convert.ts';
 import { loadFiles } from '../../src/importers/vet.ts';
 import { scratch } from '../support/files.ts';
 import { surroundings } from '../support/probe.ts';
+import { HOST, tcpServer } from '../support/wire.ts';
 
 /** Imports the files, and loads the result as `validate` would. `hints.only` names the files to pass. */
 export async function imported(format, sources, { only = Object.keys(sources), ...hints }: any = {}) {
@@ -38,14 +41,22 @@ export function loaded(conversion, directory) {
   };
 }
 
-/** Runs each task once, with no retry. Their targets must be on loopback. */
+/** Runs each task once, with no retry and with time to spare on a busy machine. Their targets must be on loopback. */
 export async function outcomes(tasks, options = {}) {
   const around = surroundings(options);
   const run = async ([id, spec]: any) => {
-    const { outcome } = await new Runner({ ...spec, retry: { times: 0 } }, around).run(60_000);
+    const { outcome } = await new Runner({ ...spec, timeout: '50s', retry: { times: 0 } }, around).run(60_000);
     return [id, outcome];
   };
   return Object.fromEntries(await Promise.all(Object.entries(tasks).map(run)));
+}
+
+/** A port that refuses connections. A client holds it, so no server of another test is given it meanwhile. */
+export async function refusingPort() {
+  const holder = connect({ host: HOST, port: (await tcpServer()).port, localAddress: HOST }).on('error', () => {});
+  onTestFinished(() => void holder.destroy());
+  await once(holder, 'connect');
+  return holder.localPort;
 }
 
 export const endpoint = (name, more = {}) => ({

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { closedPort, webServer } from '../support/servers.ts';
+import { webServer } from '../support/servers.ts';
 import { HOST } from '../support/wire.ts';
-import { imported, outcomes } from './support.ts';
+import { imported, outcomes, refusingPort } from './support.ts';
 
 const upptime = (config) => imported('upptime', { '.upptimerc.yml': config });
 
@@ -30,8 +30,8 @@ it("writes out Upptime's defaults, and keeps its slugs and secrets", async () =>
     },
     hidden: { http: { url: '${{ secrets.SECRET_SITE }}', tls: { insecure: true } }, warnIf: ['ms > 800'] },
     cert: { tls: { host: 'a.test', port: 443 }, expect: ['cert.daysLeft >= 7'] },
-    feed: { websocket: { dialogue: [{ send: 'hello' }] } },
   });
+  expect(tasks.feed.websocket).toEqual({ url: 'wss://a.test/' });
   expect(tasks.store.owner).toBeUndefined();
   expect(Object.keys(secrets)).toEqual(['SECRET_SITE', 'TOKEN']);
   expect(notes).toMatch(/accepts any certificate[^]*:1: assignees is left out/);
@@ -77,8 +77,9 @@ it('gives local targets the verdicts that Upptime documents', async () => {
       body: 'a=1',
       __dangerous__body_down_if_text_missing: 'a=1 application/x-www',
     },
+    'ok-odd-limit': { url: web.url, maxResponseTime: '5000ms' },
     'ok-port': { check: 'tcp-ping', url: HOST, port: web.port },
-    'fail-port': { check: 'tcp-ping', url: HOST, port: await closedPort() },
+    'fail-port': { check: 'tcp-ping', url: HOST, port: await refusingPort() },
   };
   const { tasks } = await upptime({ sites: Object.entries(cases).map(([name, site]) => ({ name, ...site })) });
   expect(await outcomes(tasks)).toEqual(

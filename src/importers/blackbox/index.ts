@@ -1,12 +1,14 @@
 import { UsageError } from '../../text/errors.ts';
 import { listed } from '../../text/words.ts';
 import { MINUTE, SECOND } from '../../time/duration.ts';
+import { withoutCredentials } from '../credentials.ts';
 import type { Draft } from '../draft.ts';
 import { Unsupported, type Check, type Importer } from '../importer.ts';
+import { withScheme } from '../input/address.ts';
 import { exactDuration, foreignDuration } from '../input/duration.ts';
 import type { Field } from '../input/field.ts';
-import { readDocuments } from '../input/files.ts';
-import { probeOf } from './module.ts';
+import { readConfigs, readText } from '../input/files.ts';
+import { probeOf, withoutBinaryTags } from './module.ts';
 import { relabelling, type Labels } from './relabel.ts';
 import { targetsOf, type Target } from './targets.ts';
 
@@ -16,7 +18,7 @@ const TIMEOUT_OFFSET = SECOND / 2;
 export default {
   title: 'blackbox_exporter',
   read(paths, draft) {
-    const files = new Map(paths.map((path) => [path, readDocuments(path)]));
+    const files = new Map(paths.map((path) => [path, readConfigs(path, withoutBinaryTags(readText(path)))]));
     const documents = [...files.values()].flat().filter(({ isMap }) => isMap);
     const having = (key: string): Field[] => documents.filter((document) => document.get(key).isSet);
     const modules = new Map<string, Field>();
@@ -93,11 +95,17 @@ function addJob(job: Field, global: Field, modules: Map<string, Field>, targets:
       seen.add(identity);
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;
-      draft.skip(address, error.place ?? place, error.message);
+      draft.skip(nameOf(address), error.place ?? place, error.message);
       continue;
     }
-    draft.check(labels.get('__param_target') || address, place, () => checkOf(labels, name, modules, draft));
+    draft.check(nameOf(labels.get('__param_target') || address), place, () => checkOf(labels, name, modules, draft));
   }
+}
+
+/** A credential is found in a URL, and a target may lack the scheme that makes it one. */
+function nameOf(target: string): string {
+  const url = withScheme(target);
+  return withoutCredentials(url).slice(url.length - target.length);
 }
 
 function checkOf(labels: Labels, job: string, modules: Map<string, Field>, draft: Draft): Check {

@@ -55,9 +55,16 @@ export function probeOf(module: Field, target: string, hostname: string | undefi
   return task;
 }
 
+/** The YAML reader refuses `!!binary`, which the exporter's own module for PostgreSQL uses. */
+export function withoutBinaryTags(text: string): string {
+  return text.replace(/\bsend: +!!binary\b/g, 'send_base64:');
+}
+
 /** The exporter does a step's parts in this order, and ends what it sends with a line break. */
 function stepsOf(step: Field): Step[] {
-  const [regex, bytes, send] = ['expect', 'expect_bytes', 'send'].map((key) => step.get(key).text());
+  const [regex, bytes, send, binary] = ['expect', 'expect_bytes', 'send', 'send_base64'].map((key) =>
+    step.get(key).text(),
+  );
   if (regex !== undefined && /\$(\d|\{\w+\})/.test(send ?? ''))
     throw step.get('send').fault('repeats a part of the reply, and a dialogue cannot');
   step.ignore('labels');
@@ -65,6 +72,7 @@ function stepsOf(step: Field): Step[] {
     ...(regex === undefined ? [] : [{ expectRegex: regex }]),
     ...(bytes === undefined ? [] : [{ expect: bytes }]),
     ...(send === undefined ? [] : [{ send: `${send}\n` }]),
+    ...(binary === undefined ? [] : [{ sendHex: `${Buffer.from(binary, 'base64').toString('hex')}0a` }]),
     ...(step.get('starttls').flag() ? [{ starttls: true }] : []),
   ];
 }

@@ -36,7 +36,9 @@ export function commentAbove(lines: Line[], index: number): string | undefined {
   const text = texts
     .filter((each) => /\p{L}{2}/u.test(each) && parseLine(each).kind === 'unknown')
     .toReversed()
-    .join(' ');
+    .join('\n')
+    // A line that begins in lower case goes on from the last.
+    .replace(/\n(?=\p{Ll})/gu, ' ');
   return text === '' || texts.length > LONGEST_COMMENT || LEGEND.test(text) ? undefined : text;
 }
 

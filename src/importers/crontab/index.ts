@@ -8,7 +8,7 @@ import { Unsupported, type Check, type Importer, type Place } from '../importer.
 import { exactDuration } from '../input/duration.ts';
 import { readText } from '../input/files.ts';
 import { commentAbove, jobName, userColumnOf } from './guess.ts';
-import { invocationOf, parseLine, type Job, type Line } from './parse.ts';
+import { cronOf, invocationOf, parseLine, type Job, type Line } from './parse.ts';
 import { censored, commandLine, hideInCommand, holdsCredential } from './wrapped.ts';
 
 /** Debian's cron refuses a longer one. */
@@ -105,7 +105,7 @@ class Crontab {
 
   #job(job: Job, about: string | undefined, place: Place): Writer {
     const draft = this.#draft;
-    const { user, command: written, input: writtenInput } = invocationOf(job, this.#hasUser);
+    const { prefix, command: written, input: writtenInput } = invocationOf(job, this.#hasUser);
     const from = (hint: string) => `the ${hint} in the command, as a variable of ${this.#stem}.wrapped`;
     const command = hideInCommand(written, (value, hint) => draft.secrets.literal(value, hint, from(hint), place));
     const input = censored(writtenInput);
@@ -114,10 +114,11 @@ class Crontab {
         place,
         `a credential in the job's input reads [hidden] in ${this.#stem}.wrapped: put it back when you install that`,
       );
-    const name = jobName(censored(written).replaceAll('[hidden]', ''));
+    const safe = censored(written);
+    const name = jobName(safe.replaceAll('[hidden]', ''));
     const check = draft.check(name, place, () => this.#heartbeat(job.schedule, written, about, place));
     // Jobs of one name and schedule keep their ids when their lines change places.
-    if (check) check.rank += censored(written);
+    if (check) check.rank += safe;
     const shell = this.#variables.get('SHELL') || '/bin/sh';
 
     return (idOf, declare) => {
@@ -129,7 +130,7 @@ class Crontab {
           draft.secrets.nameOf(label, `job ${id ?? name}`, place),
           `The credential in line ${place.line} of the old crontab`,
         );
-      const line = commandLine({ user, command, input }, shell, ping, variableOf);
+      const line = commandLine({ prefix, command, input }, shell, ping, variableOf);
       if (line.length > LONGEST_COMMAND)
         draft.note(place, 'the wrapped command is too long for some crons: move the job into a script');
       return job.lead + line;
@@ -148,6 +149,8 @@ class Crontab {
         { file: place.file },
         "schedules are read as UTC; if cron's machine is in another zone, pass --timezone",
       );
+    if (/[^&>]&\s*$/.test(command))
+      this.#draft.note(place, 'the job ends in &, so it is reported as a success however it ends; remove the &');
     const delay = Number(this.#variables.get('RANDOM_DELAY')) || 0;
     const isHourly = /^@hourly$|^\S+ \*(\/1)? /i.test(schedule);
 
@@ -156,7 +159,7 @@ class Crontab {
       template: 'cron-job',
       task: {
         description: about && censored(about),
-        cron: schedule.replace(/^@midnight$/i, '@daily'),
+        cron: cronOf(schedule),
         timezone,
         heartbeat: { grace: exactDuration((5 + delay) * MINUTE), maxDuration: isHourly ? '1h' : '1d' },
       },

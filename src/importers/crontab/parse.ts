@@ -33,8 +33,8 @@ export function parseLine(line: string): Line {
 }
 
 export interface Invocation {
-  /** With the space after it. Empty without a user column. */
-  user: string;
+  /** What cron itself reads: the user, and options such as `-n`, with the space after them. */
+  prefix: string;
   /** With cron's escapes still in it. */
   command: string;
   /** From the first unescaped `%` on, which cron gives to the command as its input. */
@@ -43,7 +43,15 @@ export interface Invocation {
 
 export function invocationOf({ rest }: Job, hasUser: boolean): Invocation {
   const user = hasUser ? (/^[^ \t]+[ \t]*/.exec(rest)?.[0] ?? '') : '';
-  let end = user.length;
+  const prefix = user + (/^(?:-[nqs]+[ \t]+)+/.exec(rest.slice(user.length))?.[0] ?? '');
+  let end = prefix.length;
   while (end < rest.length && rest[end] !== '%') end += rest[end] === '\\' ? 2 : 1;
-  return { user, command: rest.slice(user.length, end), input: rest.slice(end) };
+  return { prefix, command: rest.slice(prefix.length, end), input: rest.slice(end) };
+}
+
+/** As a task spells it. To cron, a step that is longer than its field leaves the first value, so every 90th minute is hourly. */
+export function cronOf(schedule: string): string {
+  const fields = schedule.replace(/^@midnight$/i, '@daily').split(' ');
+  const isOverlong = (field: string, i: number) => Number(/^\*\/(\d+)$/.exec(field)?.[1]) > ([60, 24][i] ?? Infinity);
+  return fields.map((field, i) => (isOverlong(field, i) ? '0' : field)).join(' ');
 }

@@ -6,12 +6,19 @@ import type { Invocation } from './parse.ts';
 
 const VALUE = String.raw`(?<quote>["']?)(?<value>(?<=["'])(?:(?!\k<quote>).){1,1024}|[^\s"';|&]{1,1024})`;
 const after = (lead: string): RegExp => new RegExp(lead + VALUE, 'dg');
+const option = (programs: string, flag: string): RegExp =>
+  after(String.raw`\b(?:${programs})\s[^;|&]{0,512}?(?<=\s)${flag}`);
 
 /** The ways in which programs take a credential on their command line. */
 const ARGUMENTS: [string, RegExp][] = [
-  ['password', after(String.raw`\b(?:mysql|mariadb)[\w-]*\s[^;|&]{0,512}?(?<=\s)-p`)],
-  ['password', after(String.raw`\b(?:sshpass|mongo\w*|docker login)\s[^;|&]{0,512}?(?<=\s)-p\s*`)],
-  ['password', after(String.raw`\bredis-cli\s[^;|&]{0,512}?(?<=\s)-a\s+`)],
+  ['password', option(String.raw`(?:mysql|mariadb|7z|rar)[\w-]*`, '-p')],
+  ['password', option(String.raw`sshpass|mongo\w*|docker login`, String.raw`-p\s*`)],
+  ['password', option('redis-cli', String.raw`-a\s+`)],
+  ['password', option(String.raw`zip|ipmitool|sqlcmd|mosquitto_\w+`, String.raw`-P\s+`)],
+  ['password', option(String.raw`ldap\w+`, String.raw`-w\s+`)],
+  ['password', option('openssl', String.raw`(?:-k\s+|pass:)`)],
+  ['password', option('smbclient', String.raw`-U\s*[\w.-]{1,64}\\%`)],
+  ['password', new RegExp(String.raw`\becho\s+${VALUE}(?=["']?\s*\|\s*sudo\s+-S)`, 'dg')],
   [
     'password',
     /\b(?:curl|lftp)\s[^;|&]{0,512}?(?<=\s)(?:-[a-zA-Z]{0,8}u|--user)[\s=]*["']?[^\s:,"']{1,256}[:,](?<value>[^\s"']+)/dg,
@@ -41,7 +48,7 @@ export function holdsCredential(name: string, value: string): boolean {
  * spliced back into that word from a variable. With no `pingVariable` the job is not wrapped.
  */
 export function commandLine(
-  { user, command, input }: Invocation,
+  { prefix, command, input }: Invocation,
   shell: string,
   pingVariable: string | undefined,
   variableOf: (label: string) => string,
@@ -51,7 +58,8 @@ export function commandLine(
     (_, label: string) => `'"$${variableOf(label)}"'`,
   );
   const inShell = `${shellWord(shell)} -c ${word}`;
-  if (pingVariable === undefined) return user + (hasMark(command) ? inShell : command) + input;
-  const job = /^\/[\w./-]+( +[\w./:=,@+-]+)* *$/.test(command) ? command : inShell;
-  return `${user}WATCHBILL_PING_URL="$${pingVariable}" watchbill wrap -- ${job}${input}`;
+  if (pingVariable === undefined) return prefix + (hasMark(command) ? inShell : command) + input;
+  // A script with no #! line is read by the shell that starts it, which without one is sh.
+  const job = shell === '/bin/sh' && /^\/[\w./-]+( +[\w./:=,@+-]+)* *$/.test(command) ? command : inShell;
+  return `${prefix}WATCHBILL_PING_URL="$${pingVariable}" watchbill wrap -- ${job}${input}`;
 }

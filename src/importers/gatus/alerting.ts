@@ -1,5 +1,5 @@
-import { own } from '../../schema/data.ts';
 /** Who is told of an endpoint, and when. */
+import { own } from '../../schema/data.ts';
 import type { Draft } from '../draft.ts';
 import { Unsupported, type Task } from '../importer.ts';
 import { exactDuration } from '../input/duration.ts';

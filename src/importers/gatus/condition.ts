@@ -11,13 +11,9 @@ import { hasMark, needsValue } from '../marks.ts';
 import { EVERY_ITEM, parseCondition, parseGlob, type Operand, type Operator, type Placeholder } from './operand.ts';
 import { valueOf, type Subject, type Value } from './values.ts';
 
-export type { Subject };
-
 export interface Translation {
   /** Undefined when the probe itself insists on it. */
   cel: string | undefined;
-  /** The probe's variables that it reads. */
-  variables: string[];
   /** Where its meaning differs from that in Gatus. */
   caveats: string[];
 }
@@ -30,7 +26,7 @@ export function translate(condition: string, subject: Subject): Translation {
   let [left, operator, right] = parseCondition(condition);
   if (left.kind !== 'placeholder') [left, operator, right] = [right, MIRRORED[operator], left];
   if (left.kind !== 'placeholder') throw new Unsupported('it reads no placeholder that Gatus has');
-  if (isImplied(left, operator, right, subject)) return { cel: undefined, variables: [], caveats: [] };
+  if (isImplied(left, operator, right, subject)) return { cel: undefined, caveats: [] };
   const caveats: string[] = [];
   const cel = overItems(left, 'json', (placeholder, root) => {
     const value = valueOf(placeholder, subject, caveats, root);
@@ -39,14 +35,14 @@ export function translate(condition: string, subject: Subject): Translation {
     if (right.kind !== 'literal') throw new Unsupported(`${right.kind}() works only with == and !=`);
     return order(value, operator, right.text, caveats);
   });
-  const code = cel.replace(/r?"(?:[^"\\]|\\.)*"|'[^']*'/g, '');
-  return { cel, variables: code.match(/(?<![.?\w])(status|rcode|answers)\b/g) ?? [], caveats };
+  return { cel, caveats };
 }
 
 function isImplied({ name, wrapper }: Placeholder, operator: Operator, right: Operand, { probe }: Subject): boolean {
   const rest = `${operator} ${right.kind === 'literal' && !wrapper ? right.text : ''}`;
   if (name === 'CONNECTED') return rest === '== true' || rest === '!= false';
-  return name === 'STATUS' && probe === 'ssh' && rest === '== 0';
+  // Only HTTP has a status.
+  return name === 'STATUS' && probe !== 'http' && rest === '== 0';
 }
 
 /** `[*]` asks the condition of every item, and fails for an empty list. */
@@ -81,6 +77,8 @@ function equality(value: Value, isEqual: boolean, right: Exclude<Operand, Placeh
     if (!isWanted && cel.includes('json')) caveats.push(NOT_JSON);
     return isWanted ? cel : cel.replace(/ != (null|"")$/, ' == $1');
   }
+  if (texts.some((text) => /^(["']).+\1$/.test(text)))
+    caveats.push('as in Gatus, the quotes are part of the text to compare with');
   if (type === 'text') return isAmong(cel, texts.map(quoted), isEqual);
   if (type !== 'json') {
     if (!texts.every((text) => /^[-+]?\d+$/.test(text))) throw new Unsupported('it compares a number with text');

@@ -1,20 +1,19 @@
-/** An endpoint's probe and assertions. */
+/** An endpoint's probe. */
 import { isAddress } from '../../net/hosts.ts';
 import type { TlsSpec } from '../../net/options.ts';
 import { dns } from '../../probes/dns/index.ts';
 import type { HttpSpec } from '../../probes/http/spec.ts';
 import type { Step } from '../../probes/tcp/index.ts';
 import { SECOND } from '../../time/duration.ts';
-import { ANY_ANSWERS, ANY_RCODE, ANY_STATUS } from '../cel.ts';
 import type { Draft } from '../draft.ts';
 import { Unsupported, type Task } from '../importer.ts';
 import { hostAndPort } from '../input/address.ts';
 import type { Field } from '../input/field.ts';
 import { hasMark } from '../marks.ts';
-import { translate, type Subject } from './condition.ts';
+import { assertionsOf } from './assertions.ts';
+import type { Subject } from './values.ts';
 
-/** Conditions that fail in Gatus when there is no connection. Without one, a dead target passes there. */
-const NEEDS_CONNECTION = /\[CONNECTED\]|\] (==|>=?) |\) (>=?|== (true|[1-9]))/i;
+const SECURE_HOST = /^https:\/\/(?:[^/]*@)?(?:\[([^\]]+)|([^:/?#]+))/;
 
 export function timeoutOf(entry: Field, draft: Draft): number {
   const field = entry.get('client').get('timeout');
@@ -25,25 +24,19 @@ export function probeOf(entry: Field, draft: Draft): Task {
   const url = entry.get('url').required().trim();
   if (entry.get('dns').isSet) return dnsTask(entry, url, draft);
   const [, scheme = '', address = url] = /^([^/]*):\/\/(.*)$/s.exec(url) ?? [];
-  const expect = (subject: Subject): string[] => conditionsOf(entry, subject, draft).expect;
 
   if (hasMark(scheme) || (scheme === '' && url.startsWith('\uFDD0')))
     draft.note(
       entry.get('url').place,
       "a variable gives the URL's scheme, which is taken to be http or https; if it is not, pass it with --var",
     );
-  else if (!/^https?$/.test(scheme)) return otherTask(entry, scheme, address, expect, draft);
-  return { http: requestOf(entry, draft), expect: httpConditions(entry, { probe: 'http' }, draft) };
+  else if (!/^https?$/.test(scheme)) return otherTask(entry, scheme, address, draft);
+  return { http: requestOf(entry, draft), expect: assertionsOf(entry, { probe: 'http' }, draft) };
 }
 
-function otherTask(
-  entry: Field,
-  scheme: string,
-  address: string,
-  expect: (subject: Subject) => string[],
-  draft: Draft,
-): Task {
+function otherTask(entry: Field, scheme: string, address: string, draft: Draft): Task {
   const client = entry.get('client');
+  const expect = (subject: Subject): string[] => assertionsOf(entry, subject, draft);
   // Gatus reads these only where they make sense, and anchors often bring them to other kinds.
   entry.ignore('method', 'headers', 'graphql');
   client.ignore('ignore-redirect', 'insecure');
@@ -115,10 +108,14 @@ export function requestOf(entry: Field, draft: Draft): HttpSpec {
   const isGraphql = entry.get('graphql').flag();
   const method = entry.get('method').known()?.toUpperCase() ?? 'GET';
   const oauth2 = client.get('oauth2');
+  const [url, headers] = [entry.get('url').required().trim(), entry.get('headers').textMap()];
+  // A Host header also sets the name that a probe verifies. Gatus keeps to the one in the URL.
+  const serverName = 'Host' in headers ? SECURE_HOST.exec(url)?.slice(1).join('') : undefined;
+  const tls = tlsOf(entry, draft);
   return {
-    url: entry.get('url').required().trim(),
+    url,
     method: method === 'GET' && body === undefined && !isGraphql ? undefined : method,
-    headers: entry.get('headers').textMap(),
+    headers,
     ...(isGraphql ? { json: { query: body ?? '' } } : { body }),
     auth: oauth2.isSet
       ? {
@@ -133,18 +130,8 @@ export function requestOf(entry: Field, draft: Draft): HttpSpec {
     maxRedirects: client.get('ignore-redirect').flag() ? 0 : undefined,
     ipFamily: familyOf(client),
     proxy: client.get('proxy-url').text(),
-    tls: tlsOf(entry, draft),
+    tls: serverName === undefined ? tls : { ...tls, serverName },
   };
-}
-
-export function httpConditions(entry: Field, subject: Subject, draft: Draft): string[] {
-  const { expect, reads } = conditionsOf(entry, subject, draft);
-  if (reads.has('status')) return expect;
-  draft.note(
-    entry.place,
-    `no condition reads [STATUS], so any status passes, as "${ANY_STATUS}" says; remove that to require 2xx`,
-  );
-  return [ANY_STATUS, ...expect];
 }
 
 function dnsTask(entry: Field, server: string, draft: Draft): Task {
@@ -154,37 +141,9 @@ function dnsTask(entry: Field, server: string, draft: Draft): Task {
     .get('query-name')
     .required()
     .replace(/(?<=.)\.$/, '');
-  const { expect, reads } = conditionsOf(entry, { probe: 'dns', recordType: type }, draft);
-  // Gatus asks nothing of a reply but its conditions.
-  const lenient = reads.has('answers') ? [] : [...(reads.has('rcode') ? [] : [ANY_RCODE]), ANY_ANSWERS];
-  if (lenient.length > 0)
-    draft.note(entry.place, `a reply with no record passes, as "${ANY_ANSWERS}" says; remove that to require one`);
+  const expect = assertionsOf(entry, { probe: 'dns', recordType: type }, draft);
   const bare = server.replace(/:53$/, '');
-  return { dns: { name, type, server: isAddress(server) ? server : bare }, expect: [...expect, ...lenient] };
-}
-
-function conditionsOf(entry: Field, subject: Subject, draft: Draft): { expect: string[]; reads: Set<string> } {
-  const conditions = entry.get('conditions').items();
-  const [expect, reads, losses] = [new Set<string>(), new Set<string>(), new Array<Unsupported>()];
-  for (const condition of conditions) {
-    const text = condition.required();
-    if (/^\s*\[CONNECTED\] (== false|!= true)\s*$/i.test(text))
-      throw condition.fault('expects the connection to fail, and a task cannot');
-    try {
-      const { cel, variables, caveats } = translate(text, subject);
-      if (cel !== undefined) expect.add(cel);
-      for (const variable of variables) reads.add(variable);
-      for (const caveat of caveats) draft.note(condition.place, caveat);
-    } catch (error) {
-      if (!(error instanceof Unsupported)) throw error;
-      losses.push(new Unsupported(error.message, condition.place));
-      draft.lose(condition.place, `the condition "${text}" is left out: ${error.message}`);
-    }
-  }
-  if (losses[0] && losses.length === conditions.length) throw losses[0];
-  if (!conditions.some((condition) => NEEDS_CONNECTION.test(condition.required())))
-    draft.note(entry.place, 'it now fails when there is no connection, which its conditions let pass in Gatus');
-  return { expect: [...expect], reads };
+  return { dns: { name, type, server: isAddress(server) ? server : bare }, expect };
 }
 
 /** Gatus judges whatever its first read gets. A dialogue must know what to wait for. */

@@ -5,7 +5,7 @@ import type { Draft } from '../draft.ts';
 import type { Check, Importer, Maintenance, Task } from '../importer.ts';
 import { exactDuration } from '../input/duration.ts';
 import type { Field } from '../input/field.ts';
-import { readDocuments, readText } from '../input/files.ts';
+import { readConfigs, readText } from '../input/files.ts';
 import { hasMark, shown } from '../marks.ts';
 import { Alerting } from './alerting.ts';
 import { probeOf, timeoutOf } from './endpoint.ts';
@@ -30,14 +30,14 @@ const SETTINGS_LEFT_OUT: Record<string, string> = {
   tunneling: 'probes cannot go through an SSH tunnel',
 };
 
-const VARIABLE = /\$\$|\$\{([A-Za-z_]\w*)(?::?[-=]([^{}\n]*)|:[^{}\n]*)?\}|\$([A-Za-z_]\w*)/g;
+const VARIABLE = /\$\$|\$\{([A-Za-z_]\w*)(?::?[-=]((?:[^{}\n]|\{[^{}\n]*\})*)|:[^{}\n]*)?\}|\$([A-Za-z_]\w*)/g;
 const DAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday', 'Sunday'] as const;
 const LONGEST_INTERVAL = 3650 * DAY;
 
 export default {
   title: 'Gatus',
   read(paths, draft) {
-    const documents = paths.flatMap((path) => readDocuments(path, withVariables(path, draft)));
+    const documents = paths.flatMap((path) => readConfigs(path, withVariables(path, draft)));
     const alerting = new Alerting(documents, draft);
     for (const document of documents) {
       for (const [key, convert] of Object.entries(LISTS))
@@ -62,8 +62,11 @@ function withVariables(path: string, draft: Draft): string {
       const value = draft.secrets.variable(name);
       if (fallback === undefined || !hasMark(value)) return value;
       draft.note({ file: path, line: i + 1 }, `${name} takes its default; for another value, pass --var ${name}=…`);
-      return fallback;
+      return fill(fallback, i);
     });
+  for (const [i, line] of lines.entries())
+    if (/^[^#]*\$\$\{/.test(line))
+      draft.note({ file: path, line: i + 1 }, '$${ is text, as in Gatus; if it hides a variable from Flux, write ${');
   return lines.map(fill).join('\n');
 }
 

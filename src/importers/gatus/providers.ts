@@ -1,7 +1,7 @@
 /** Gatus's alerting providers as channels. */
 import type { ChannelSpec } from '../../config/settings-schema.ts';
 import { own } from '../../schema/data.ts';
-import { credential, googleChat, gotify, ntfy, recipients } from '../channels.ts';
+import { credential, email, googleChat, gotify, ntfy, recipients } from '../channels.ts';
 import type { Draft } from '../draft.ts';
 import type { Field } from '../input/field.ts';
 import { hasMark } from '../marks.ts';
@@ -27,11 +27,17 @@ export const PROVIDERS: Record<string, Provider> = {
   googlechat: hook(googleChat),
   telegram(setting) {
     const [token, chatId] = [setting('token').required(), setting('id').required()];
-    return { telegram: { token, chatId, threadId: setting('topic-id').number(), url: setting('api-url').text() } };
+    const [url, proxy] = [setting('api-url').text(), setting('client').get('proxy-url').text()];
+    return { telegram: { token, chatId, threadId: setting('topic-id').number(), url, proxy } };
   },
   pagerduty: (setting) => ({ pagerduty: { routingKey: setting('integration-key').required() } }),
   ntfy: (setting, draft) =>
-    ntfy(setting('url').text(), setting('topic'), setting('token').text(), setting('priority').number() || 3, draft),
+    ntfy(
+      setting('url').text(),
+      setting('topic'),
+      { token: setting('token').text(), priority: setting('priority').number() || 3 },
+      draft,
+    ),
   gotify: (setting) =>
     gotify(setting('server-url').required(), setting('token').required(), setting('priority').number() ?? 5),
   pushover(setting) {
@@ -40,13 +46,13 @@ export const PROVIDERS: Record<string, Provider> = {
   },
   twilio(setting) {
     const [accountSid, authToken] = [setting('sid').required(), setting('token').required()];
-    return { twilio: { accountSid, authToken, from: setting('from').required(), to: setting('to').required() } };
+    return { twilio: { accountSid, authToken, from: phone(setting('from')), to: phone(setting('to')) } };
   },
   email(setting, draft) {
     const [from, password, port] = [setting('from').required(), setting('password').text(), setting('port')];
     const username = setting('username').text() ?? from;
-    return {
-      email: {
+    return email(
+      {
         host: setting('host').required(),
         port: draft.attempt(port.place, 'mail goes to port 587', () => port.number()),
         username: password === undefined ? undefined : username,
@@ -55,7 +61,9 @@ export const PROVIDERS: Record<string, Provider> = {
         to: recipients(setting('to').required()),
         tls: insecurity(setting('client')),
       },
-    };
+      port.place,
+      draft,
+    );
   },
   custom(setting, draft) {
     const [url, body] = [setting('url').required(), setting('body').text()];
@@ -98,6 +106,10 @@ const PLACEHOLDERS: Record<string, string> = {
   RESULT_ERRORS: ofEach('reason'),
   RESULT_CONDITIONS: ofEach('reason'),
 };
+
+function phone(field: Field): string {
+  return field.required().replace(/[-() ]/g, '');
+}
 
 function insecurity(client: Field): { insecure: true } | undefined {
   return client.get('insecure').flag() ? { insecure: true } : undefined;

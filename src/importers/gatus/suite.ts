@@ -6,7 +6,8 @@ import { Names, slug } from '../ids.ts';
 import { Unsupported, type Task } from '../importer.ts';
 import type { Field } from '../input/field.ts';
 import { hasMark } from '../marks.ts';
-import { httpConditions, requestOf, timeoutOf } from './endpoint.ts';
+import { assertionsOf } from './assertions.ts';
+import { requestOf, timeoutOf } from './endpoint.ts';
 import { parseOperand } from './operand.ts';
 import { valueOf } from './values.ts';
 
@@ -36,7 +37,7 @@ export function stepsOf(suite: Field, draft: Draft): { steps: NonNullable<Task['
     endpoint.ignore('group', 'ui', 'interval');
     const name = stepNames.claim(identifier(endpoint.get('name').text() ?? ''));
     const request = mapStrings(requestOf(endpoint, draft), fill);
-    const expect = httpConditions(endpoint, { probe: 'http', context }, draft);
+    const expect = assertionsOf(endpoint, { probe: 'http', context }, draft);
     const capture: Record<string, string> = {};
     for (const [key, field] of endpoint.get('store').entries()) {
       const operand = parseOperand(field.known() ?? '');

@@ -19,6 +19,8 @@ export class Field {
   readonly name: string;
   readonly #locate: (offset: number) => Place;
   readonly #marks: Marks;
+  /** For an item of a list, the list's name. */
+  #list = '';
   #asked: Map<string, Field> | undefined;
   #items: Field[] | undefined;
 
@@ -64,9 +66,11 @@ export class Field {
   items(): Field[] {
     if (!this.isSet) return [];
     if (!Array.isArray(this.value)) throw this.fault('must be a list');
-    return (this.#items ??= this.value.map(
-      (item: unknown, i) => new Field(item, this.#locate, markAt(this.#marks, i) ?? this.#marks),
-    ));
+    return (this.#items ??= this.value.map((value: unknown, i) => {
+      const item = new Field(value, this.#locate, markAt(this.#marks, i) ?? this.#marks);
+      item.#list = this.name;
+      return item;
+    }));
   }
 
   /** It may hold the marks of variables. */
@@ -131,7 +135,7 @@ export class Field {
   }
 
   get #subject(): string {
-    return this.name || 'this item';
+    return this.name || (this.#list ? `an item of ${this.#list}` : 'this item');
   }
 
   #child(key: string): Field {

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
+import { isYamlName } from '../../config/files.ts';
 import { LARGEST_FILE } from '../../config/limits.ts';
 import { SourceText } from '../../config/source-text.ts';
 import type { Marks } from '../../config/yaml/marks.ts';
@@ -46,4 +47,19 @@ export function readDocuments(path: string, text = readText(path)): Field[] {
   if (lines.length > 0) throw new UsageError(lines.map(withoutCredentials).join('\n'));
   const locate = (offset: number) => ({ file: path, line: source.placeOf(offset).line });
   return entries.map(({ value, marks }) => new Field(value, locate, parseOwnJson<Marks>(marks)));
+}
+
+/** The same, but a Kubernetes ConfigMap gives the files in it, and a Helm chart's values give what is under `config`. */
+export function readConfigs(path: string, text = readText(path)): Field[] {
+  return readDocuments(path, text).flatMap((document) => {
+    if (!document.isMap) return [document];
+    if (document.get('kind').value !== 'ConfigMap')
+      return document.get('config').isMap ? [document, document.get('config')] : [document];
+    return document
+      .get('data')
+      .entries()
+      .filter(([name]) => isYamlName(name))
+      // Blank lines stand in for what is above the block, so that places are those of the whole file.
+      .flatMap(([, file]) => readDocuments(path, '\n'.repeat(file.place.line ?? 0) + (file.text() ?? '')));
+  });
 }

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { isMap } from '../../schema/data.ts';
 import { codeOf, messageOf, UsageError } from '../../text/errors.ts';
+import { groupsOf } from '../groups.ts';
 import { Field } from '../input/field.ts';
 import { cannotRead } from '../input/files.ts';
-import { groupsOf } from '../output/lift.ts';
 import { Row, type Installation } from './installation.ts';
 
 /** Reads in one transaction and never writes, so Kuma can keep running. Its history is not read. */

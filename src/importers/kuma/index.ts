@@ -8,6 +8,7 @@ import { exactDuration } from '../input/duration.ts';
 import { cannotRead } from '../input/files.ts';
 import { readBackup } from './backup.ts';
 import type { Installation, Row } from './installation.ts';
+import { windowOf } from './maintenance.ts';
 import { probeOf } from './monitor.ts';
 import { channelOf } from './notifications.ts';
 
@@ -88,7 +89,12 @@ function checkOf(monitor: Row, installation: Installation, links: Links, draft: 
   for (const [name, value] of installation.tagsOf.get(monitor.id) ?? [])
     tags.set(name, tags.has(name) ? `${tags.get(name)}, ${value}` : value || 'true');
   const interval = (monitor.get('interval').number() || 60) * SECOND;
-  const { timeout, ...probe } = probeOf(monitor, interval, installation, draft);
+  const isPush = monitor.get('type').text() === 'push';
+  const { after, grace } = patienceOf(monitor, interval, isPush, draft);
+  if (isPush) draft.note(monitor.field.place, 'its job must ping a new URL: watchbill explain ID shows it');
+  const { timeout, ...probe }: Task = isPush
+    ? { heartbeat: { grace } }
+    : probeOf(monitor, interval, installation, draft);
   return {
     group,
     windows: inherited(installation.maintenanceOf).flatMap((id) => links.windows.get(id) ?? []),
@@ -99,12 +105,34 @@ function checkOf(monitor: Row, installation: Installation, links: Links, draft: 
       every: exactDuration(interval),
       ...(timeout && { timeout, retry: { times: 0 }, concurrency: 'skip' }),
       ...probe,
-      alert: alertOf(monitor, interval, inherited(installation.notificationsOf), links, draft),
+      alert: alertOf(monitor, interval, after, inherited(installation.notificationsOf), links, draft),
     },
   };
 }
 
-function alertOf(monitor: Row, interval: number, notifications: string[], links: Links, draft: Draft): Task['alert'] {
+/** What stands in for Kuma's retries: a number of failures in a row, or for a push monitor more time. */
+function patienceOf(monitor: Row, interval: number, isPush: boolean, draft: Draft): { after: number; grace: string } {
+  const retries = monitor.get('maxretries').number() ?? 0;
+  const retryInterval = (monitor.get('retry_interval').number() ?? 0) * SECOND || interval;
+  if (retries === 0 || retryInterval === interval) return { after: 1 + retries, grace: '1s' };
+  if (isPush) return { after: 1, grace: exactDuration(SECOND + retries * retryInterval) };
+  // Runs keep their interval while they fail, so the count is what keeps the alert from coming later than it did.
+  const after = 1 + Math.min(retries, Math.floor((retries * retryInterval) / interval));
+  draft.lose(
+    monitor.field.place,
+    `the retry interval is left out: failed runs keep their interval, and the alert comes after ${after} in a row`,
+  );
+  return { after, grace: '1s' };
+}
+
+function alertOf(
+  monitor: Row,
+  interval: number,
+  after: number,
+  notifications: string[],
+  links: Links,
+  draft: Draft,
+): Task['alert'] {
   const { place } = monitor.field;
   if (notifications.length === 0 && draft.channels.size > 0) {
     draft.note(place, 'it notifies nobody in Kuma, so its alerts are off');
@@ -113,37 +141,6 @@ function alertOf(monitor: Row, interval: number, notifications: string[], links:
   const notify = [...new Set(notifications.flatMap((id) => links.channels.get(id) ?? []))];
   if (notify.length === 0 && draft.channels.size > 0)
     draft.note(place, 'none of its notifications was imported, so its alerts go to every channel');
-  const retries = monitor.get('maxretries').number() ?? 0;
-  const retryInterval = (monitor.get('retry_interval').number() ?? 0) * SECOND || interval;
-  // Runs keep their interval while they fail, so the count is what keeps the alert from coming later than it did.
-  const after = 1 + Math.min(retries, Math.floor((retries * retryInterval) / interval));
-  if (retries > 0 && retryInterval !== interval)
-    draft.lose(
-      place,
-      `the retry interval is left out: failed runs keep their interval, and the alert comes after ${after} in a row`,
-    );
   const resend = monitor.get('resend_interval').number();
   return { after, remind: resend ? exactDuration(resend * interval) : 'off', notify };
-}
-
-function windowOf(row: Row, installation: Installation, draft: Draft): Maintenance | undefined {
-  if (row.get('active').flag() === false) return undefined;
-  const [strategy, reason, zone] = ['strategy', 'title', 'timezone'].map((column) => row.get(column).text());
-  if (strategy === 'manual') throw new Unsupported('it has no end; use watchbill silence');
-  const timezone = (zone === 'SAME_AS_SERVER' ? undefined : zone) ?? installation.timezone ?? draft.hints.timezone;
-  if (timezone === undefined)
-    draft.note(row.field.place, "its times are read as UTC; pass --timezone if that is not Kuma's zone");
-  const [start, end] = ['start_date', 'end_date'].map((column) => row.get(column).text());
-  if (strategy === 'single') return draft.window({ reason, start, end, timezone });
-  if (start ?? end)
-    draft.lose(row.field.place, 'its range of dates is left out: the window recurs from now on, with no end');
-  const cron = row.get('cron').required();
-  if (strategy === 'recurring-interval' && (row.get('interval_day').number() ?? 1) > 1 && !cron.includes('/'))
-    throw new Unsupported('a window cannot recur every few days');
-  return draft.window({
-    reason,
-    cron,
-    duration: exactDuration((row.get('duration').number() ?? 0) * SECOND),
-    timezone,
-  });
 }

@@ -2,7 +2,6 @@
 import { unescape } from 'node:querystring';
 import { isAddress } from '../../net/hosts.ts';
 import { dns } from '../../probes/dns/index.ts';
-import type { HttpSpec } from '../../probes/http/spec.ts';
 import { DAY, SECOND } from '../../time/duration.ts';
 import { codesFrom, quoted, statusIn } from '../cel.ts';
 import type { Draft } from '../draft.ts';
@@ -10,15 +9,11 @@ import { Unsupported, type Task } from '../importer.ts';
 import { exactDuration } from '../input/duration.ts';
 import type { Installation, Row } from './installation.ts';
 import { jsonQueryTest, recordTests } from './queries.ts';
+import { requestOf, websocketOf } from './request.ts';
 
-const CONTENT_TYPES = {
-  json: 'application/json',
-  form: 'application/x-www-form-urlencoded',
-  xml: 'text/xml; charset=utf-8',
-};
-/** Kuma asks as a browser does, and some sites answer by that. */
-const ACCEPT = 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8';
 const CERTIFICATE_DAYS = 21;
+const FEWEST_PINGS = 3;
+const XMPP_PORTS = [5222, 5269];
 
 export function probeOf(monitor: Row, interval: number, installation: Installation, draft: Draft): Task {
   const type = monitor.get('type').required();
@@ -50,13 +45,22 @@ export function probeOf(monitor: Row, interval: number, installation: Installati
       const address = { host: host(), port: port() };
       const security = monitor.get('smtp_security').text();
       if (!warnsOfExpiry || (security !== 'secure' && security !== 'starttls')) return { timeout: '5s', tcp: address };
+      if (security === 'starttls' && XMPP_PORTS.includes(address.port)) {
+        draft.lose(place, "the certificate is left out: no probe speaks XMPP's STARTTLS");
+        return { timeout: '5s', tcp: address };
+      }
       const starttls = security === 'secure' ? undefined : address.port === 143 ? 'imap' : 'smtp';
       return { timeout, tls: { ...address, starttls }, warnIf: expiry };
     }
     case 'ping': {
       // Before 2.0 there is no count, and the timeout column is not used.
       const [count, size] = [monitor.get('ping_count').number(), monitor.get('packet_size').number() ?? 56];
-      const ping = { host: host(), count: count ?? 1, size: size === 56 ? undefined : Math.max(size, 16) };
+      // Kuma's ping goes on until its deadline, so one lost packet must not fail the run.
+      const ping = {
+        host: host(),
+        count: Math.max(count ?? 1, FEWEST_PINGS),
+        size: size === 56 ? undefined : Math.max(size, 16),
+      };
       return { timeout: count === undefined ? '10s' : timeout, ping };
     }
     case 'dns': {
@@ -73,9 +77,6 @@ export function probeOf(monitor: Row, interval: number, installation: Installati
         expect: recordTests(monitor.json('conditions'), recordType),
       };
     }
-    case 'push':
-      draft.note(place, 'its job must ping a new URL: watchbill explain ID shows it');
-      return { heartbeat: { grace: '1s' } };
     case 'smtp': {
       const security = monitor.get('smtp_security').text();
       if (security === 'starttls')
@@ -86,86 +87,13 @@ export function probeOf(monitor: Row, interval: number, installation: Installati
         tcp: { host: host(), port: port(25), tls: security === 'secure' ? { insecure } : undefined, dialogue },
       };
     }
-    case 'websocket-upgrade': {
-      const subprotocols = monitor
-        .get('ws_subprotocol')
-        .text()
-        ?.split(/\s*,\s*/);
-      const headers = monitor.json('headers').textMap();
-      draft.note(place, 'it passes once the WebSocket opens; the code with which it closes is not judged');
-      return {
-        timeout,
-        websocket: { url: monitor.get('url').required(), headers, subprotocols, tls: insecure && { insecure } },
-      };
-    }
+    case 'websocket-upgrade':
+      return { timeout, websocket: websocketOf(monitor, draft) };
     case 'redis':
-      return { timeout, tcp: redis(monitor, insecure) };
+      return { timeout, tcp: redis(monitor, insecure, draft) };
     default:
       throw new Unsupported(`no probe does what a ${type} monitor does; an exec task can run a client for it`);
   }
-}
-
-function requestOf(monitor: Row, { proxies }: Installation, draft: Draft): HttpSpec {
-  const { place } = monitor.field;
-  const text = (column: string) => monitor.get(column).text();
-  const body = text('body')?.trim() ? text('body') : undefined;
-  const method = text('method')?.toUpperCase() ?? 'GET';
-  const written = monitor.json('headers').textMap();
-  const names = new Set(Object.keys(written).map((name) => name.toLowerCase()));
-  const encoding = monitor.get('http_body_encoding').oneOf(['json', 'form', 'xml']) ?? 'json';
-  const usual = Object.entries({
-    Accept: ACCEPT,
-    ...(body !== undefined && { 'Content-Type': CONTENT_TYPES[encoding] }),
-  });
-  const [ca, cert, key] = ['tls_ca', 'tls_cert', 'tls_key'].map((column) =>
-    text('auth_method') === 'mtls' ? text(column) : undefined,
-  );
-  const insecure = monitor.get('ignore_tls').flag() || undefined;
-  const family = monitor.get('ip_family').oneOf(['ipv4', 'ipv6']);
-  const proxy = proxies.find(({ id }) => id === text('proxy_id'));
-  if (text('proxy_id') && !proxy) draft.lose(place, 'its proxy is left out: the file does not have it');
-  if (monitor.get('cache_bust').flag())
-    draft.lose(place, 'the cache buster is left out: a URL is the same in every run');
-  return {
-    url: monitor.get('url').required().trim(),
-    method: method === 'GET' && body === undefined ? undefined : method,
-    headers: { ...Object.fromEntries(usual.filter(([name]) => !names.has(name.toLowerCase()))), ...written },
-    body,
-    auth: names.has('authorization') ? undefined : authOf(monitor),
-    maxRedirects: Math.min(monitor.get('maxredirects').number() ?? 10, 100),
-    ipFamily: family && (family === 'ipv4' ? 4 : 6),
-    proxy: proxy && proxy.get('active').flag() !== false ? proxyUrl(proxy) : undefined,
-    tls: (ca ?? cert ?? key ?? insecure) ? { ca, cert, key, insecure } : undefined,
-  };
-}
-
-function authOf(monitor: Row): HttpSpec['auth'] {
-  const text = (column: string): string => monitor.get(column).text() ?? '';
-  // Before 1.17 there is no method, and a user name turns basic authentication on.
-  const isOld = monitor.get('auth_method').value === undefined;
-  const method = isOld && text('basic_auth_user') ? 'basic' : text('auth_method');
-  if (method === 'ntlm') throw new Unsupported('no probe signs in with NTLM');
-  if (method === 'basic') return { basic: { username: text('basic_auth_user'), password: text('basic_auth_pass') } };
-  if (method === 'bearer') return { bearer: text('bearer_token') };
-  if (method !== 'oauth2-cc') return undefined;
-  return {
-    oauth2: {
-      tokenUrl: text('oauth_token_url'),
-      clientId: text('oauth_client_id'),
-      clientSecret: text('oauth_client_secret'),
-      scopes: text('oauth_scopes').split(/\s+/).filter(Boolean),
-      params: text('oauth_audience') ? { audience: text('oauth_audience') } : undefined,
-      clientAuth: text('oauth_auth_method') === 'client_secret_post' ? 'body' : undefined,
-    },
-  };
-}
-
-function proxyUrl(proxy: Row): string {
-  const text = (column: string): string => proxy.get(column).text() ?? '';
-  const user = proxy.get('auth').flag()
-    ? `${encodeURIComponent(text('username'))}:${encodeURIComponent(text('password'))}@`
-    : '';
-  return `${text('protocol').replace(/^socks$/, 'socks5')}://${user}${text('host')}:${text('port')}`;
 }
 
 function statusTest(monitor: Row): string {
@@ -181,6 +109,8 @@ function statusTest(monitor: Row): string {
 }
 
 function bodyTests(monitor: Row, type: string, draft: Draft): string[] {
+  if (type === 'json-query' && monitor.get('retry_only_on_status_code_failure').flag())
+    draft.lose(monitor.field.place, 'a query that fails is now retried as a wrong status is');
   if (type === 'json-query') return [jsonQueryTest(monitor)];
   if (type !== 'keyword') return [];
   const keyword = monitor.get('keyword').text() ?? '';
@@ -192,14 +122,14 @@ function bodyTests(monitor: Row, type: string, draft: Draft): string[] {
   return [`${monitor.get('invert_keyword').flag() ? '!' : ''}body.contains(${quoted(keyword)})`];
 }
 
-function redis(monitor: Row, insecure: true | undefined): Task['tcp'] {
+function redis(monitor: Row, insecure: true | undefined, draft: Draft): Task['tcp'] {
   const field = monitor.get('database_connection_string');
   const [, secure, user, password, host, port] =
     /^redis(s?):\/\/(?:([^:@/]*):([^@/]*)@)?(\[[^\]]+\]|[^:/@]+)(?::(\d+))?(?:\/\d*)?$/.exec(field.required()) ?? [];
   if (host === undefined) throw field.fault('must be a redis:// URL');
-  const signIn = password
-    ? [{ send: `AUTH ${unescape(user ? `${user} ${password}` : password)}\r\n` }, { expect: '+OK' }]
-    : [];
+  const secret =
+    password && draft.secrets.literal(unescape(password), 'password', `the password in ${field.name}`, field.place);
+  const signIn = secret ? [{ send: `AUTH ${user ? `${unescape(user)} ` : ''}${secret}\r\n` }, { expect: '+OK' }] : [];
   const dialogue = [...signIn, { send: 'PING\r\n' }, { expect: '+PONG' }];
   return { host, port: Number(port ?? 6379), tls: secure ? { insecure } : undefined, dialogue };
 }

@@ -1,10 +1,11 @@
 /** Kuma's notifications as channels. */
 import type { ChannelSpec } from '../../config/settings-schema.ts';
 import { own } from '../../schema/data.ts';
-import { credential, googleChat, gotify, ntfy, recipients } from '../channels.ts';
+import { credential, email, googleChat, gotify, ntfy, recipients } from '../channels.ts';
 import type { Draft } from '../draft.ts';
 import { Unsupported } from '../importer.ts';
 import type { Field } from '../input/field.ts';
+import { basicHeader } from './basic.ts';
 import { Row } from './installation.ts';
 
 interface Config {
@@ -14,6 +15,9 @@ interface Config {
   required: (key: string) => string;
   url: (key: string) => string;
 }
+
+/** A config keeps the fields of every type that was once chosen, so only those that bear on a message are reported. */
+const TELLING_KEY = /template|custom|channel|thread|mention|prefix|device|dkim|silent|priority|autoresolve|httpMethod/i;
 
 const PROVIDERS: Record<string, (config: Config, draft: Draft) => ChannelSpec> = {
   slack: ({ url }) => ({ slack: { url: url('slackwebhookURL') } }),
@@ -29,7 +33,11 @@ const PROVIDERS: Record<string, (config: Config, draft: Draft) => ChannelSpec> =
       url: `https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=${credential(get('weComBotKey'), 'key', draft)}`,
     },
   }),
-  pagerduty: ({ required }) => ({ pagerduty: { routingKey: required('pagerdutyIntegrationKey') } }),
+  pagerduty({ text, required }) {
+    const url = text('pagerdutyIntegrationUrl')?.replace(/\/v2\/enqueue\/?$/, '');
+    const routingKey = required('pagerdutyIntegrationKey');
+    return { pagerduty: { routingKey, url: url === 'https://events.pagerduty.com' ? undefined : url } };
+  },
   gotify: ({ get, required }) =>
     gotify(required('gotifyserverurl'), required('gotifyapplicationToken'), get('gotifyPriority').number() ?? 8),
   telegram: ({ get, text, required }) => ({
@@ -56,31 +64,35 @@ const PROVIDERS: Record<string, (config: Config, draft: Draft) => ChannelSpec> =
       to: required('twilioToNumber'),
     },
   }),
-  ntfy({ get, text }, draft) {
-    if (text('ntfyAuthenticationMethod') === 'usernamePassword')
-      draft.lose(get('ntfyusername').place, 'the ntfy user and password are left out: give the channel a token');
-    return ntfy(
-      text('ntfyserverurl'),
-      get('ntfytopic'),
-      text('ntfyaccesstoken'),
-      get('ntfyPriority').number() || 4,
-      draft,
-    );
+  ntfy({ row, get, text }, draft) {
+    // The form keeps the fields of a method that is no longer chosen. Old versions have no choice.
+    const user = text('ntfyusername');
+    const method = text('ntfyAuthenticationMethod') ?? (user === undefined ? 'none' : 'usernamePassword');
+    const basic =
+      method === 'usernamePassword' && basicHeader(user ?? '', text('ntfypassword') ?? '', row.field.place, draft);
+    const rest = {
+      token: method === 'accessToken' ? text('ntfyaccesstoken') : undefined,
+      headers: basic ? { Authorization: basic } : undefined,
+      priority: get('ntfyPriority').number() || 4,
+    };
+    return ntfy(text('ntfyserverurl'), get('ntfytopic'), rest, draft);
   },
-  smtp({ get, text, required }, draft) {
+  smtp({ row, get, text, required }, draft) {
     if (text('smtpBCC')) draft.lose(get('smtpBCC').place, 'Bcc recipients now get the mail as the others do');
-    return {
-      email: {
+    return email(
+      {
         host: required('smtpHost'),
         port: get('smtpPort').number(),
-        security: get('smtpSecure').flag() ? 'tls' : undefined,
+        security: get('smtpSecure').flag() ? 'tls' : get('smtpIgnoreSTARTTLS').flag() ? 'none' : undefined,
         username: text('smtpUsername'),
         password: text('smtpPassword'),
         from: required('smtpFrom'),
         to: recipients(text('smtpTo'), text('smtpCC'), text('smtpBCC')),
         tls: get('smtpIgnoreTLSError').flag() ? { insecure: true } : undefined,
       },
-    };
+      row.field.place,
+      draft,
+    );
   },
   webhook({ row, url }, draft) {
     draft.lose(row.field.place, "the webhook now gets Watchbill's payload; a body can give it another shape");
@@ -108,7 +120,6 @@ export function channelOf(notification: Row, draft: Draft): string {
     provider(config, draft),
   );
   for (const { name: key, place, value } of row.field.unread())
-    if (value !== false && /template|custom|channel|thread|mention|prefix|device/i.test(key))
-      draft.lose(place, `${key} is left out: it has no counterpart`);
+    if (value !== false && TELLING_KEY.test(key)) draft.lose(place, `${key} is left out: it has no counterpart`);
   return name;
 }

@@ -1,20 +1,26 @@
 /** Kuma's JSON queries and DNS conditions as CEL. */
 import { DEEPEST_NESTING, nestedTooDeep } from '../../config/limits.ts';
 import { own } from '../../schema/data.ts';
-import { pathFrom, quoted } from '../cel.ts';
+import { isAmong, pathFrom, quoted } from '../cel.ts';
 import { Unsupported } from '../importer.ts';
 import type { Field } from '../input/field.ts';
 import type { Row } from './installation.ts';
 
-const PATH_STEP = /\[(\d+)\]|\.(?:([A-Za-z_]\w*)|`([^`]+)`|"([^"]+)")/gy;
+/** An index, a key in one of three spellings, or the items whose key has a certain text. */
+const PATH_STEP =
+  /\[(?<index>\d+)\]|\.(?:(?<bare>[A-Za-z_]\w*)|(?<quote>[`"])(?<key>[^`"]+)\k<quote>)|\[\s*(?<field>[A-Za-z_]\w*)\s*=\s*(?<mark>['"])(?<text>[^'"\\]*)\k<mark>\s*\]/gy;
 
 /** Kuma compares the result as text, or for an order as a number. */
 export function jsonQueryTest(monitor: Row): string {
-  const value = queried(monitor.get('json_path').text()?.trim() ?? '$');
+  const query = monitor.get('json_path').text()?.trim() || '$';
+  // Kuma takes a body that is not JSON as text.
+  const value = query === '$' ? 'body.trim()' : queried(query);
+  const text = query === '$' ? value : `string(${value})`;
   const expected = monitor.get('expected_value').text() ?? '';
   const operator = monitor.get('json_path_operator').oneOf(['==', '!=', '<', '<=', '>', '>=', 'contains']) ?? '==';
-  if (operator === 'contains') return `string(${value}).contains(${quoted(expected)})`;
-  if (operator === '==' || operator === '!=') return `string(${value}) ${operator} ${quoted(expected)}`;
+  if (operator === 'contains') return `${text}.contains(${quoted(expected)})`;
+  const spellings = query === '$' ? [expected, JSON.stringify(expected)] : [expected];
+  if (operator === '==' || operator === '!=') return isAmong(text, spellings.map(quoted), operator === '==');
   if (!/^-?\d+(\.\d+)?$/.test(expected.trim())) throw monitor.get('expected_value').fault('must be a number');
   return `double(${value}) ${operator} ${Number(expected)}`;
 }
@@ -25,10 +31,13 @@ function queried(query: string): string {
   const steps = [...path.matchAll(PATH_STEP)];
   if (steps.reduce((length, [step]) => length + step.length, 0) < path.length)
     throw new Unsupported('its JSONata query is more than a path; write it in CEL');
-  const cel = pathFrom(
-    'json',
-    steps.map(([, index, ...keys]) => (index ? Number(index) : keys.join(''))),
-  );
+  const cel = steps.reduce((list, { groups: { index, bare, key = '', field, text = '' } = {} }, i) => {
+    if (field === undefined) return pathFrom(list, [index ? Number(index) : (bare ?? key)]);
+    const matches = `${list}.filter(item, ${pathFrom('item', [field], '?')}.orValue(null) == ${quoted(text)})`;
+    const next = steps[i + 1];
+    // JSONata takes a single match for the item itself.
+    return (next ? next.groups?.['index'] : counted) === undefined ? `${matches}[0]` : matches;
+  }, 'json');
   return counted === undefined ? cel : `size(${cel})`;
 }
 

@@ -1,5 +1,6 @@
 /** Moves what tasks share into defaults and templates. Every task resolves to what it was. */
 import { isMap, valueAt, type DataMap } from '../../schema/data.ts';
+import { groupsOf } from '../groups.ts';
 import { Names, slug } from '../ids.ts';
 
 export interface Liftable {
@@ -11,7 +12,7 @@ export interface Liftable {
 
 const SHARED = ['owner', 'tags', 'every', 'timezone', 'timeout', 'retry', 'concurrency', 'alert'];
 /** What a reader looks for in the task itself. */
-const OWN = new Set(['id', 'name', 'description', 'cron', 'enabled', 'steps']);
+const OWN = new Set(['id', 'name', 'cron', 'enabled', 'steps']);
 const TARGET = new Set(['url', 'host', 'port']);
 const FEWEST_MEMBERS = 2;
 const FEWEST_VALUES = 2;
@@ -63,6 +64,8 @@ function liftDefaults(tasks: DataMap[]): DataMap {
       if (values.includes(undefined)) continue;
       const [commonest = []] = groupsOf(concerned, (_, i) => values[i] ?? '').toSorted((a, b) => b.length - a.length);
       if (commonest.length < FEWEST_MEMBERS || commonest.length * 2 <= concerned.length) continue;
+      // A tag of most tasks would be wrong for the next one that someone adds.
+      if (field === 'tags' && commonest.length < concerned.length) continue;
       const [, key] = path;
       const value = valueAt(commonest[0], path);
       const part = { [field]: key === undefined ? value : { [key]: value } };
@@ -88,7 +91,8 @@ function liftTemplates(groups: Liftable[][], templates: Map<string, DataMap>, na
     // Each member spends a line on naming the template.
     if (!hasKeys(shared) || (countValues(shared) < FEWEST_VALUES && members.length < MANY_MEMBERS)) continue;
     const group = members.every((each) => each.group === first.group) ? (first.group ?? '') : '';
-    const name = names.claim(slug(first.template ?? `${group} ${first.kind}`) || first.kind);
+    const usual = slug(first.template ?? `${group} ${first.kind}`) || first.kind;
+    const name = names.claim(templates.has(usual) ? slug(`like ${String(first.task['id'])}`) : usual);
     templates.set(name, shared);
     for (const member of members) {
       subtract(member.task, shared);
@@ -133,13 +137,4 @@ function subtract(task: DataMap, part: DataMap): void {
 function countValues(value: unknown): number {
   if (!hasKeys(value) && !Array.isArray(value)) return 1;
   return Object.values<unknown>(value).reduce<number>((sum, item) => sum + countValues(item), 0);
-}
-
-export function groupsOf<T>(items: T[], keyOf: (item: T, index: number) => string): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const [i, item] of items.entries()) {
-    const key = keyOf(item, i);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }

@@ -4,10 +4,11 @@ import type { NewFile } from '../../init/new-files.ts';
 import { isMap, mapStrings, type DataMap } from '../../schema/data.ts';
 import { withoutCredentials } from '../credentials.ts';
 import type { Accepted, Draft } from '../draft.ts';
+import { groupsOf } from '../groups.ts';
 import { assignIds, Names, slug } from '../ids.ts';
 import type { Hints } from '../importer.ts';
 import { spelt } from '../marks.ts';
-import { groupsOf, lift } from './lift.ts';
+import { lift } from './lift.ts';
 import { comment, yamlText } from './yaml.ts';
 
 type Named = Accepted & { id: string };
