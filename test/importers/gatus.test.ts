@@ -299,7 +299,7 @@ data:
       - { name: a, url: "https://\${SUB:=\${APP}}.a.test/", conditions: ["[STATUS] == 200"] }
       - { name: odd, url: "sctp://a.test:1" }
 `,
-    'values.yaml': { config: { endpoints: [endpoint('b')] } },
+    'values.yaml': `b: &b ${JSON.stringify(endpoint('b'))}\nconfig:\n  endpoints:\n    - !!merge <<: *b\n`,
   });
   expect(Object.keys(tasks)).toEqual(['a', 'b']);
   expect(tasks.a.http.url).toBe('https://${{ secrets.APP }}.a.test/');

@@ -38,7 +38,8 @@ export function readText(path: string): string {
 
 /** Each document of a YAML or JSON file, or each item of one that is a list. */
 export function readDocuments(path: string, text = readText(path)): Field[] {
-  const source = new SourceText(path, text);
+  // yq writes this tag before each merge key. It changes nothing, and the reader refuses it.
+  const source = new SourceText(path, text.replace(/^([ \t-]*)!!merge (?=<<:)/gm, '$1'));
   const { entries, faults } = parseYaml(source);
   // The first fault may only follow from a later one, as it does from a tab.
   const lines = faults
