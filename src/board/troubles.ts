@@ -1,11 +1,29 @@
 /** What is wrong with the runtime itself, in words, for the command line and the dashboard alike. */
 import { hasErrors } from '../config/finding.ts';
+import type { ClusterSummary } from '../server/cluster.ts';
 import type { StatusView } from '../server/status.ts';
-import { plural, shortCommit } from '../text/words.ts';
+import { listed, plural, shortCommit, someOf } from '../text/words.ts';
 import { roughly, SECOND } from '../time/duration.ts';
 
+/** {@link clusterTroubles} tells of what these watch, from the first moment and whether or not they are on. */
+const CLUSTER_TOLD = new Set(['lost', 'unassigned']);
+
 export function troubles(status: StatusView): string[] {
-  return [...engineTroubles(status), ...revisionTroubles(status.revision)];
+  return [
+    ...(status.cluster ? clusterTroubles(status.cluster) : []),
+    ...engineTroubles(status),
+    ...revisionTroubles(status.revision),
+  ];
+}
+
+export function clusterTroubles({ lost, stalled, unassigned, partlyAssigned, emptyGroups }: ClusterSummary): string[] {
+  const why = emptyGroups.length > 0 ? `: no worker is in ${listed(emptyGroups, 'or')}` : '';
+  return [
+    unassigned > 0 && `${plural(unassigned, 'task is', 'tasks are')} unassigned and not being checked${why}`,
+    partlyAssigned > 0 && `${plural(partlyAssigned, 'task is', 'tasks are')} not checked from every location${why}`,
+    lost.length > 0 && `the ${lost.length > 1 ? `workers ${someOf(lost)} are` : `worker ${lost[0]} is`} lost`,
+    stalled.length > 0 && `the scheduler is not ticking on ${someOf(stalled)}`,
+  ].filter((trouble) => trouble !== false);
 }
 
 export function engineTroubles({
@@ -39,7 +57,7 @@ export function engineTroubles({
     ),
     store.error !== null && `cannot write to the store: ${store.error}`,
     store.droppedRuns > 0 && `${plural(store.droppedRuns, 'run')} could not be stored`,
-    ...monitorTroubles(monitors.first.filter(({ task }) => task === null)),
+    ...monitorTroubles(monitors.first.filter(({ task, monitor }) => task === null && !CLUSTER_TOLD.has(monitor))),
     ...jobs.map(({ name, error }) => error !== null && `the ${name} job failed: ${error}`),
     ...results.map(
       ({ name, behind, error }) => error !== null && `the sink ${name} is ${plural(behind, 'result')} behind: ${error}`,
@@ -48,9 +66,12 @@ export function engineTroubles({
 }
 
 export function monitorTroubles(firing: StatusView['monitors']['first']): string[] {
-  return firing.flatMap(({ monitor, task, reason, wellSince }) =>
-    wellSince === null ? `the ${monitor} monitor${task === null ? '' : ` of ${task}`} is firing: ${reason}` : [],
-  );
+  return firing.flatMap(({ monitor, task, worker, isOfMember, reason, wellSince }) => {
+    const subject = isOfMember ? `the worker ${worker}` : task;
+    return wellSince === null
+      ? `the ${monitor} monitor${subject === null ? '' : ` of ${subject}`} is firing: ${reason}`
+      : [];
+  });
 }
 
 export function revisionTroubles({ desired, pinned, pin, heldBecause, findings }: StatusView['revision']): string[] {

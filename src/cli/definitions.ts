@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { defineAccessCommands } from './access-commands.ts';
+import { defineClusterViewCommands } from './cluster-view-commands.ts';
 import { defineEngineCommands } from './engine-commands.ts';
 import { defineFileCommands } from './file-commands.ts';
 import { defineHistoryCommands } from './history-commands.ts';
@@ -13,6 +14,7 @@ export function defineCommands(program: Command, firstWord?: string): void {
   program.commandsGroup('The engine itself:');
   defineEngineCommands(program);
   defineMonitorCommands(program);
+  defineClusterViewCommands(program);
   defineAccessCommands(program);
   defineWrap(program, firstWord === 'wrap');
 }

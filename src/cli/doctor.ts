@@ -16,6 +16,7 @@ import { MiB } from '../text/size.ts';
 import { plural, someOf } from '../text/words.ts';
 import { SECOND } from '../time/duration.ts';
 import { Client, NoRuntime, type ClientOptions } from './client.ts';
+import { clusterLine } from './status-report.ts';
 import { Workspace } from './workspace.ts';
 
 export interface DoctorOptions extends ClientOptions {
@@ -89,13 +90,24 @@ const CHECKS: Record<string, (options: DoctorOptions) => Answer | Promise<Answer
     const [found, theirs] = [troubles(status), Date.parse(status.clock.now)];
     if (status.revision.appliedAt === null) found.push('no revision is applied');
     if (status.tasks.stale > 0) found.push(plural(status.tasks.stale, 'stale task'));
-    if (theirs < asked - SECOND || theirs > Date.now() + SECOND) found.push("its clock differs from this machine's");
-    if (found.length === 0) return ['ok', `version ${status.version}, ${plural(status.tasks.total, 'task')}`];
-    const isBlind =
-      !status.healthy || status.revision.appliedAt === null || status.tasks.stale > 0 || status.store.error !== null;
-    return [isBlind || status.outbox.some(({ lastError }) => lastError) ? 'fail' : 'warn', found.join('; ')];
+    const { cluster } = status;
+    if (theirs < asked - SECOND || theirs > Date.now() + SECOND)
+      found.push(`${cluster ? "the manager's" : 'its'} clock differs from this machine's`);
+    if (cluster?.workers === 1) found.push('the cluster has one worker, so none can take over from it');
+    if (cluster && cluster.versions.length > 1) found.push(`its workers run the versions ${someOf(cluster.versions)}`);
+    if (found.length > 0) return [canMissAPage(status) ? 'fail' : 'warn', found.join('; ')];
+    return [
+      'ok',
+      `version ${status.version}, ${plural(status.tasks.total, 'task')}${cluster ? `, ${clusterLine(cluster)}` : ''}`,
+    ];
   },
 };
+
+function canMissAPage({ healthy, revision, tasks, store, outbox, cluster }: StatusView): boolean {
+  if (cluster && (cluster.unassigned > 0 || cluster.stalled.length > 0)) return true;
+  const isBlind = !healthy || revision.appliedAt === null || tasks.stale > 0 || store.error !== null;
+  return isBlind || outbox.some(({ lastError }) => lastError);
+}
 
 export async function examine(options: DoctorOptions): Promise<{ name: string; result: Result; detail: string }[]> {
   const checks = [];

@@ -1,4 +1,5 @@
 import { monitorTroubles, troubles } from '../board/troubles.ts';
+import type { ClusterSummary } from '../server/cluster.ts';
 import type { StatusView } from '../server/status.ts';
 import type { TaskView } from '../server/task-view.ts';
 import { plural, printable, shortCommit } from '../text/words.ts';
@@ -11,7 +12,7 @@ const MOST_TASKS = 40;
 const MOST_FINDINGS = 10;
 
 export function statusReport(status: StatusView, tasks: TaskView[], showAll: boolean, now: number): string {
-  const { revision, source, lint } = status;
+  const { revision, source, lint, cluster } = status;
   const since = (time: string): string => `${roughly(now - Date.parse(time))} ago`;
   const applied = revision.applied === null ? 'the files on disk' : shortCommit(revision.applied);
   const counts = WORST_FIRST.filter((health) => status.tasks[health] > 0).map(
@@ -29,6 +30,7 @@ export function statusReport(status: StatusView, tasks: TaskView[], showAll: boo
   const overview = [
     `Source    ${printable(source.location)}${source.branch === null ? '' : ` (${printable(source.branch)})`}`,
     `Revision  ${revision.appliedAt === null ? 'none applied' : `${applied}, applied ${since(revision.appliedAt)}`}`,
+    ...(cluster ? [`Cluster   ${clusterLine(cluster)}`] : []),
     `Tasks     ${status.tasks.total}${counts.length > 0 ? `: ${counts.join(', ')}` : ''}`,
     ...(alerts.length > 0 ? [`Alerts    ${alerts.join(', ')}`] : []),
     ...(sinks.length > 0 ? [`Results   ${printable(sinks.join(', '))}`] : []),
@@ -51,6 +53,7 @@ export function statusReport(status: StatusView, tasks: TaskView[], showAll: boo
       last,
       nextRunAt ? `in ${roughly(Date.parse(nextRunAt) - now)}` : '-',
       (task.drill === null ? '' : '[drill] ') +
+        (task.state === 'unassigned' ? '[unassigned] ' : '') +
         (task.alert?.held ? `[held: ${task.alert.held.by}] ` : task.alert?.ack ? '[acknowledged] ' : '') +
         printable(task.fault?.reason ?? (task.pause ? task.pause.reason : lastRun?.reason) ?? ''),
     ];
@@ -67,6 +70,15 @@ export function statusReport(status: StatusView, tasks: TaskView[], showAll: boo
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+export function clusterLine({
+  workers,
+  manager,
+  state,
+  generation,
+}: Pick<ClusterSummary, 'workers' | 'manager' | 'state' | 'generation'>): string {
+  return `${plural(workers, 'worker')}, managed by ${manager}, ${state} at generation ${generation}`;
 }
 
 export function troubleLines(all: string[]): string[] {

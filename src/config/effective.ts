@@ -34,9 +34,12 @@ export function shortestPeriod({ every, cron }: TaskSpec): number | undefined {
   return every === undefined ? (cron === undefined ? undefined : cronRhythm(cron).shortestGap) : parseDuration(every);
 }
 
+/** From all its locations together. A heartbeat may have inherited some, and runs from none. */
 export function runsPerSecond(task: TaskSpec): number {
   if (!isEnabled(task)) return 0;
-  return task.every === undefined ? cronRhythm(task.cron ?? '@yearly').perSecond : SECOND / parseDuration(task.every);
+  const slots =
+    task.every === undefined ? cronRhythm(task.cron ?? '@yearly').perSecond : SECOND / parseDuration(task.every);
+  return slots * (task.heartbeat ? 1 : (task.locations?.length ?? 1));
 }
 
 export interface Limits {

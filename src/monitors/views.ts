@@ -8,17 +8,15 @@ import { originsOf } from './rules.ts';
 import { CLUSTER_MONITORS, TASK_MONITORS, WORKER_MONITORS, type MonitorName } from './schema.ts';
 import type { MonitorState } from './state.ts';
 
-function firingView(
-  ledger: Ledger,
-  { name, task, worker = ledger.worker }: Post,
-  { alert, wellSince }: MonitorState = {},
-) {
+function firingView(ledger: Ledger, { name, task, worker }: Post, { alert, wellSince }: MonitorState = {}) {
   if (!alert) return null;
   const { key, severity, since, reason, told, held } = alert;
   return {
     monitor: name,
     task: task?.record.id ?? null,
-    worker: task ? null : worker,
+    worker: task ? null : (worker ?? ledger.worker),
+    /** It is one of those that each worker of a cluster has for itself. */
+    isOfMember: worker !== undefined,
     key,
     severity,
     since: rfc3339(since),

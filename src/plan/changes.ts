@@ -1,3 +1,4 @@
+import { majorityOf } from '../cluster/quorum.ts';
 import { diffFields, diffSpecs, diffTasks, type FieldChange, type TaskDiff } from '../config/diff.ts';
 import type { LoadedTask } from '../config/load-tasks.ts';
 import { definitionOf } from '../config/revision.ts';
@@ -16,13 +17,19 @@ export function taskChanges(before: LoadedTask[], after: LoadedTask[]): TaskDiff
     [oldById.get(id), freshById.get(id)].flatMap((task) => (task ? credentialsOfTask(task.spec) : []));
   return {
     ...diff,
-    changed: diff.changed.map(({ id, fields }) => ({ id, fields: hidden(fields, credentialsOf(id)) })),
+    changed: diff.changed.map(({ id, fields }) => ({
+      id,
+      fields: hidden(withQuorum(fields, oldById.get(id)?.spec, freshById.get(id)?.spec), credentialsOf(id)),
+    })),
   };
 }
 
 /** Between two tasks whatever their ids. With nothing before, it lists what the task sets. */
 export function fieldChanges(before: TaskSpec | undefined, after: TaskSpec): FieldChange[] {
-  return hidden(diffSpecs(before, after), [...credentialsOfTask(before ?? after), ...credentialsOfTask(after)]);
+  return hidden(withQuorum(diffSpecs(before, after), before, after), [
+    ...credentialsOfTask(before ?? after),
+    ...credentialsOfTask(after),
+  ]);
 }
 
 export function settingsChanges(before: Settings, after: Settings): FieldChange[] {
@@ -31,6 +38,19 @@ export function settingsChanges(before: Settings, after: Settings): FieldChange[
 
 export function byId(tasks: LoadedTask[]): Map<string, LoadedTask> {
   return new Map(tasks.map((task) => [task.id, task]));
+}
+
+/** Shows the quorum in force, since a change of `locations` moves one that is left out. */
+function withQuorum(fields: FieldChange[], before: TaskSpec | undefined, after: TaskSpec | undefined): FieldChange[] {
+  if (!fields.some(({ path }) => path === 'locations' || path === 'quorum')) return fields;
+  const [from, to] = [quorumOf(before), quorumOf(after)];
+  const others = fields.filter(({ path }) => path !== 'quorum');
+  if (from === to) return others;
+  return others.toSpliced(others.findIndex(({ path }) => path === 'locations') + 1, 0, { path: 'quorum', from, to });
+}
+
+function quorumOf({ quorum, locations = [] }: Partial<TaskSpec> = {}): number | string | null {
+  return quorum ?? (locations.length > 1 ? `${majorityOf(locations)} (a majority)` : null);
 }
 
 function hidden(fields: FieldChange[], credentials: Credential[]): FieldChange[] {

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { isPresent } from '../board/workers.ts';
 import type { CrewMember, Seat } from '../cluster/crew.ts';
 import type { Rebalance } from '../cluster/manager/membership.ts';
 import type { Conflict } from '../store/cluster/charge.ts';
@@ -77,7 +78,6 @@ export function clusterRoutes(api: FastifyInstance, parts: Parts): void {
 
 function clusterView({ crew }: Parts) {
   const { workers, rebalances, ...roll } = crew.roll();
-  const isPresent = ({ state }: CrewMember): boolean => state === 'active' || state === 'leaving';
   return {
     isCluster: crew.isCluster,
     ...roll,
@@ -89,6 +89,36 @@ function clusterView({ crew }: Parts) {
 }
 
 export type ClusterView = ReturnType<typeof clusterView>;
+
+/** What the status says of a cluster. Null for a runtime that is alone. */
+export function clusterSummary({ crew, engine }: Parts) {
+  if (!crew.isCluster) return null;
+  const { manager, state, generation, groups, workers, unassigned: vacancies } = crew.roll();
+  const present = workers.filter(isPresent);
+  const tasks = { unassigned: 0, partlyAssigned: 0 };
+  for (const task of vacancies > 0 ? engine.roster.tasks() : []) {
+    const seats = crew.seatsOf(task);
+    const vacant = seats.filter(({ worker }) => worker === null).length;
+    if (vacant > 0) tasks[vacant === seats.length ? 'unassigned' : 'partlyAssigned']++;
+  }
+  return {
+    manager,
+    state,
+    generation,
+    workers: present.length,
+    lost: namesOf(workers.filter((worker) => worker.state === 'lost')),
+    stalled: namesOf(present.filter(({ status }) => status?.isTicking === false)),
+    versions: [...new Set(present.flatMap(({ status }) => status?.version ?? []))].toSorted(),
+    emptyGroups: namesOf(groups.filter((group) => group.state === 'Empty')),
+    ...tasks,
+  };
+}
+
+export type ClusterSummary = NonNullable<ReturnType<typeof clusterSummary>>;
+
+function namesOf(items: { name: string }[]): string[] {
+  return items.map(({ name }) => name);
+}
 
 function workerView({ since, tenure, status, ...worker }: CrewMember) {
   return {
@@ -117,9 +147,11 @@ export function seatView({ since, ...seat }: Seat) {
   return { ...seat, since: rfc3339OrNull(since) };
 }
 
+export type SeatView = ReturnType<typeof seatView>;
+
 export interface AssignmentView {
   task: string;
-  seats: ReturnType<typeof seatView>[];
+  seats: SeatView[];
 }
 
 function conflictView({ task, execution, worker, successor, at, from, to }: Conflict) {

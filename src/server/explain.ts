@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Role } from '../access/roles.ts';
 import { channelsFor, channelsIn } from '../alerts/routing.ts';
 import { alertStanding } from '../alerts/wording.ts';
+import { majorityOf } from '../cluster/quorum.ts';
 import { alertPolicyOf, comingPeriod, runPolicyOf, scheduleOf, timeoutFor } from '../config/effective.ts';
 import type { Settings } from '../config/settings-schema.ts';
 import type { TaskSpec } from '../config/task-schema.ts';
@@ -10,9 +11,10 @@ import { idsOf, isLive, type Task } from '../engine/task.ts';
 import { monitorStanding } from '../monitors/standing.ts';
 import { monitorViews } from '../monitors/views.ts';
 import { probes } from '../probes/registry.ts';
-import { shortCommit } from '../text/words.ts';
+import { listed, plural, shortCommit, someOf } from '../text/words.ts';
 import { rfc3339 } from '../time/clock.ts';
 import { formatDuration, SECOND } from '../time/duration.ts';
+import type { SeatView } from './cluster.ts';
 import { definitionFor } from './definition.ts';
 import { eventView } from './events.ts';
 import { findTask, stored, type Parts } from './parts.ts';
@@ -83,9 +85,9 @@ function alertingOf(spec: TaskSpec, settings: Settings) {
 }
 
 /** The reasons that keep it from running come first. */
-function whyRuns(task: Task, view: TaskView, { healthy, revision, source }: StatusView): string[] {
+function whyRuns(task: Task, view: TaskView, { healthy, revision, source, cluster }: StatusView): string[] {
   const { spec, life } = task;
-  const { pause, fault, queue, lastRun, nextRunAt, state, heartbeat } = view;
+  const { pause, fault, queue, lastRun, nextRunAt, state, heartbeat, seats = [] } = view;
   const ending = {
     person: pause?.until ?? '"watchbill resume"',
     errors: 'it works again',
@@ -100,6 +102,7 @@ function whyRuns(task: Task, view: TaskView, { healthy, revision, source }: Stat
     pause &&
       `it is paused${pause.actor ? ` by ${pause.actor}` : ''} until ${ending[pause.by]}${pause.reason ? `: ${pause.reason}` : ''}`,
     fault && `it is ${state}, and is started again at ${fault.retryAt}: ${fault.reason}`,
+    whyUnassigned(seats),
     life.drill &&
       `it is in the drill ${life.drill.id}, which makes it ${life.drill.fault} until ${rfc3339(life.drill.until)}`,
     !healthy && 'the scheduler or the watchdog is not ticking',
@@ -110,6 +113,8 @@ function whyRuns(task: Task, view: TaskView, { healthy, revision, source }: Stat
       ['skipped', 'missed', 'cancelled'].includes(lastRun.outcome) &&
       `its last slot was ${lastRun.outcome}: ${lastRun.reason}`,
     nextRunAt !== null && `it ${heartbeat ? 'expects a ping' : 'runs'} ${schedule}, next at ${nextRunAt}`,
+    whereItRuns(spec, seats),
+    !cluster && !heartbeat && spec.locations && 'it runs only here, since locations need a cluster',
     heartbeat &&
       (heartbeat.lastPingAt === null ? 'it has never pinged' : `its last ping was at ${heartbeat.lastPingAt}`),
     heartbeat?.failsAt &&
@@ -120,6 +125,28 @@ function whyRuns(task: Task, view: TaskView, { healthy, revision, source }: Stat
       `any edit to it in ${head} is not applied: that revision is ${revision.held === null ? 'rejected' : 'held'}`,
     source.error !== null && `new commits are not being read: ${source.error}`,
   ].filter((reason) => typeof reason === 'string');
+}
+
+function whyUnassigned(seats: SeatView[]): string | false {
+  const vacant = seats.filter(({ worker }) => worker === null);
+  if (vacant.length === 0) return false;
+  const groups = vacant.flatMap(({ location }) => location ?? []);
+  if (groups.length === 0) return 'it is unassigned, since no worker takes tasks: start one';
+  const advice = `start one with --location ${listed(groups, 'or')}`;
+  return vacant.length === seats.length
+    ? `it is unassigned, since no worker is in ${listed(groups, 'or')}: ${advice}`
+    : `it does not run from ${listed(groups, 'or')}, where there is no worker: ${advice}`;
+}
+
+function whereItRuns({ locations = [], quorum = majorityOf(locations) }: TaskSpec, seats: SeatView[]): string | false {
+  const places = seats.flatMap(({ worker, location }) =>
+    worker === null ? [] : location === null ? worker : `${worker} in ${location}`,
+  );
+  if (places.length === 0) return false;
+  const where = `it runs on the worker${places.length > 1 ? 's' : ''} ${someOf(places, SHOWN)}`;
+  if (locations.length < 2 || seats.some(({ location }) => location === null)) return where;
+  const rule = `${quorum} of its ${plural(locations.length, 'location')} must find it failing`;
+  return places.length < quorum ? `${where}, too few to call it down: ${rule}` : `${where}; to be down, ${rule}`;
 }
 
 function whyAlerts(

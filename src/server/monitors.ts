@@ -19,12 +19,16 @@ export function monitorRoutes(api: FastifyInstance, parts: Parts): void {
 }
 
 function overview({ monitors, worker, crew }: Parts) {
-  const ofTasks = monitors.firing().filter(({ task }) => task !== null);
+  const firing = monitors.firing();
+  const ofTasks = firing.filter(({ task }) => task !== null);
   const sentFirst = ofTasks.toSorted((a, b) => Number(b.told.length > 0) - Number(a.told.length > 0));
   return {
     worker,
+    isCluster: crew.isCluster,
     items: monitorViews(monitors.ledger, undefined, crew.isCluster),
     next: null,
+    /** In a cluster, one monitor can be firing for several workers. */
+    firing: firing.filter(({ task }) => task === null),
     tasks: {
       defaults: taskDefaultViews(monitors.ledger),
       firing: sentFirst.slice(0, MOST_FIRING),

@@ -5,6 +5,7 @@ import { targetOf } from '../engine/task.ts';
 import { rfc3339, rfc3339OrNull, systemClock, waitAtMost } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
 import { VERSION } from '../version.ts';
+import { clusterSummary } from './cluster.ts';
 import { jobView } from './jobs.ts';
 import type { Parts } from './parts.ts';
 import { reachesNobody } from './task-view.ts';
@@ -74,6 +75,7 @@ export function statusView(parts: Parts) {
       disturbance: disturbance ? { at: rfc3339(disturbance.at), text: disturbance.text } : null,
     },
     networkDown: parts.crew.isNetworkDown,
+    cluster: clusterSummary(parts),
     events: events.counts,
     outbox: outbox.status(),
     monitors: { firing: firing.length, first: firing.slice(0, MOST_MONITORS) },

@@ -5,6 +5,8 @@ import { href, usePlace } from './data/paths.ts';
 import { loss, watchRuntime } from './data/runtime.ts';
 import { AlertsPage } from './pages/alerts.tsx';
 import { BoardPage } from './pages/board/board.tsx';
+import { ClusterPage } from './pages/cluster/cluster.tsx';
+import { WorkerPage } from './pages/cluster/worker.tsx';
 import { CompliancePage } from './pages/compliance.tsx';
 import { EditPage } from './pages/edit/edit.tsx';
 import { EnginePage } from './pages/engine/engine.tsx';
@@ -36,7 +38,7 @@ export function App() {
 function Shell() {
   const { parts } = usePlace();
   const main = useRef<HTMLElement>(null);
-  const view = parts.slice(0, parts[0] === 'tasks' ? 2 : 1).join('/');
+  const view = parts.slice(0, parts[0] === 'tasks' ? 2 : parts[1] === 'workers' ? 3 : 1).join('/');
   const firstView = useRef(view);
   useShortcuts();
   // As after a page load: a keyboard or a screen reader starts from the top of what is new.
@@ -72,6 +74,8 @@ function Page({ parts: [name, second, third] }: { parts: string[] }) {
   if (name === 'alerts') return <AlertsPage />;
   if (name === 'revisions') return second === 'compare' ? <ComparePage /> : <RevisionsPage />;
   if (name === 'compliance') return <CompliancePage />;
+  if (name === 'cluster')
+    return second === 'workers' && third ? <WorkerPage name={third} /> : <ClusterPage tab={second} />;
   if (name === 'engine') return <EnginePage tab={second} />;
   if (name === 'edit') return <EditPage />;
   return (

@@ -14,15 +14,21 @@ export default async function monitors(options: CommonOptions & ClientOptions, i
   const path = id === undefined ? '/monitors' : `/tasks/${encodeURIComponent(id)}/monitors`;
   const reply = await new Client(options).call<MonitorOverview | Page<MonitorView>>('GET', path);
   if (options.format === 'json') printJson(reply);
-  else print(('tasks' in reply ? overviewBlocks(reply) : [tableOf(reply.items), firingText(reply.items)]).join('\n\n'));
+  else
+    print(
+      ('tasks' in reply
+        ? overviewBlocks(reply)
+        : [tableOf(reply.items), firingText(reply.items.flatMap(({ firing }) => firing ?? []))]
+      ).join('\n\n'),
+    );
   return 0;
 }
 
-function overviewBlocks({ worker, items, tasks }: MonitorOverview): string[] {
+function overviewBlocks({ worker, isCluster, items, firing, tasks }: MonitorOverview): string[] {
   return [
-    `${colors.bold(`The worker ${worker}`)}\n${tableOf(items)}`,
+    `${colors.bold(isCluster ? 'The cluster and its workers' : `The worker ${worker}`)}\n${tableOf(items)}`,
     `${colors.bold('Each task, unless it says otherwise')}\n${tableOf(tasks.defaults)}`,
-    firingText(items, tasks.firing.slice(0, MOST_SHOWN), tasks.firingCount - MOST_SHOWN),
+    firingText([...firing, ...tasks.firing.slice(0, MOST_SHOWN)], tasks.firingCount - MOST_SHOWN, isCluster),
   ];
 }
 
@@ -55,9 +61,9 @@ function windowText({ days, start, cron, end, duration, timezone }: Window): str
   return [days?.join('/'), start ?? cron, end ? `to ${end}` : `for ${duration}`, timezone].filter(Boolean).join(' ');
 }
 
-function firingText(views: MonitorView[], others: Firing[] = [], leftOut = 0): string {
-  const lines = [...views.flatMap(({ firing }) => firing ?? []), ...others].map((firing) =>
-    printable(`${firing.monitor} of ${firing.task ?? 'the worker'} ${monitorStanding(firing)}`),
-  );
+function firingText(all: Firing[], leftOut = 0, isCluster = false): string {
+  const subjectOf = ({ task, worker, isOfMember }: Firing): string =>
+    task ?? (isOfMember ? `the worker ${worker}` : isCluster ? 'the cluster' : 'the worker');
+  const lines = all.map((firing) => printable(`${firing.monitor} of ${subjectOf(firing)} ${monitorStanding(firing)}`));
   return [...lines, ...(leftOut > 0 ? [`and ${plural(leftOut, 'more', 'more')}`] : [])].join('\n') || 'None is firing.';
 }

@@ -10,7 +10,9 @@ const keys = new WeakMap<LoadedTask, string>();
 function keyOf(task: LoadedTask): string {
   const { spec } = task;
   const key =
-    keys.get(task) ?? probeIdentity(spec) + JSON.stringify([spec.expect?.toSorted(), spec.warnIf?.toSorted()]);
+    keys.get(task) ??
+    probeIdentity(spec) +
+      JSON.stringify([spec.expect?.toSorted(), spec.warnIf?.toSorted(), spec.locations?.toSorted()]);
   keys.set(task, key);
   return key;
 }
@@ -19,7 +21,7 @@ export default {
   id: 'duplicate/probe',
   severity: 'warn',
   description:
-    'No two enabled tasks have the same probe and the same assertions. That is usually a copy that was not edited, and it pages twice.',
+    'No two enabled tasks have the same probe, assertions and locations. That is usually a copy that was not edited, and it pages twice.',
   config({ tasks }) {
     const first = new Map<string, LoadedTask>();
     return tasks.flatMap((task) => {

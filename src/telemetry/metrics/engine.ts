@@ -1,4 +1,5 @@
 /** The series of the engine, as they stand at the scrape. */
+import type { Crew } from '../../cluster/crew.ts';
 import { OUTCOMES } from '../../engine/run.ts';
 import { isLive } from '../../engine/task.ts';
 import type { Monitors } from '../../monitors/monitors.ts';
@@ -8,11 +9,17 @@ import type { Core } from '../../runtime/core.ts';
 import type { JobStatus } from '../../runtime/jobs.ts';
 import { VERSION } from '../../version.ts';
 import type { Telemetry } from '../telemetry.ts';
+import { clusterMetrics } from './cluster.ts';
 import { family, seconds, type Labelled, type Value } from './exposition.ts';
 import { processMetrics, sampledMetrics } from './process.ts';
 import { standingOf } from './tasks.ts';
 
-type Sources = Core & { telemetry: Telemetry; results: Pick<Results, 'status'>; monitors: Pick<Monitors, 'ledger'> };
+type Sources = Core & {
+  crew: Crew;
+  telemetry: Telemetry;
+  results: Pick<Results, 'status'>;
+  monitors: Pick<Monitors, 'ledger'>;
+};
 
 const STANDINGS = ['up', 'degraded', 'down', 'stale', 'unknown', 'paused', 'disabled'];
 
@@ -28,6 +35,7 @@ export function engineMetrics(sources: Sources): string {
     ...revisionMetrics(sources),
     ...deliveryMetrics(sources),
     ...jobMetrics(sources.jobs.all()),
+    ...(sources.crew.isCluster ? clusterMetrics(sources.crew.roll()) : []),
     ...processMetrics(tenure),
     ...(sampler.latest ? sampledMetrics(sampler.latest, sampler.threads) : []),
   ].join('');

@@ -1,3 +1,4 @@
+import type { Firing } from '../../monitors/views.ts';
 import type { BoardRow, BoardView } from '../../server/board.ts';
 import type { EventView } from '../../server/events.ts';
 import type { MonitorOverview } from '../../server/monitors.ts';
@@ -13,7 +14,7 @@ import { status } from '../data/runtime.ts';
 import { act } from '../ui/dialog.tsx';
 import { EventTable } from '../ui/events.tsx';
 import { Card, Choices, Empty, Loaded, PagedList, PageHead, Table, type Column } from '../ui/layout.tsx';
-import { TaskLink } from '../ui/links.tsx';
+import { TaskLink, WorkerLink } from '../ui/links.tsx';
 import { ActionButton } from '../ui/task-actions.tsx';
 import { Lasting, Until } from '../ui/time.tsx';
 import { SeverityVerdict, Verdict } from '../ui/verdict.tsx';
@@ -108,7 +109,7 @@ function OpenAlerts({
 function FiringMonitors() {
   const count = status.value?.monitors.firing ?? 0;
   const { data } = useLive<MonitorOverview>('monitors', 5 * SECOND, count);
-  const items = data ? [...data.items.flatMap(({ firing }) => firing ?? []), ...data.tasks.firing] : [];
+  const items = data ? [...data.firing, ...data.tasks.firing] : [];
   if (items.length === 0) return null;
   return (
     <Card title="Built-in monitors" count={count}>
@@ -118,9 +119,9 @@ function FiringMonitors() {
           { title: 'Severity', cell: ({ severity }) => <SeverityVerdict of={severity} /> },
           {
             title: 'Monitor',
-            cell: ({ monitor, task, worker }) => (
+            cell: (firing) => (
               <>
-                {monitor} of {task ? <TaskLink id={task} /> : <a href={href('engine')}>worker {worker}</a>}
+                {firing.monitor} of <Subject {...firing} />
               </>
             ),
           },
@@ -139,6 +140,21 @@ function FiringMonitors() {
         ]}
       />
     </Card>
+  );
+}
+
+function Subject({ task, worker, isOfMember }: Firing) {
+  if (task) return <TaskLink id={task} />;
+  if (worker && isOfMember)
+    return (
+      <>
+        worker <WorkerLink name={worker} />
+      </>
+    );
+  return status.value?.cluster ? (
+    <a href={href('cluster')}>the cluster</a>
+  ) : (
+    <a href={href('engine')}>worker {worker}</a>
   );
 }
 

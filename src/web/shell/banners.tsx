@@ -1,10 +1,11 @@
 /** What holds for every view: a lost runtime, a revision that is not applied, the engine's own troubles. */
-import { engineTroubles } from '../../board/troubles.ts';
+import { clusterTroubles, engineTroubles } from '../../board/troubles.ts';
 import { findingText } from '../../config/finding.ts';
+import type { ClusterSummary } from '../../server/cluster.ts';
 import type { StatusView } from '../../server/status.ts';
 import { plural, shortCommit } from '../../text/words.ts';
 import { sentence } from '../data/format.ts';
-import { href } from '../data/paths.ts';
+import { href, usePlace } from '../data/paths.ts';
 import { loss, status } from '../data/runtime.ts';
 import { ApproveButton, UnpinButton } from '../pages/revisions/actions.tsx';
 import { ask } from '../ui/dialog.tsx';
@@ -35,6 +36,7 @@ export function Banners() {
   const troubles = engineTroubles(status.value);
   return (
     <>
+      {status.value.cluster && <ClusterBanner {...status.value.cluster} />}
       <RevisionBanners {...status.value.revision} />
       {troubles.length > 0 && (
         <Notice tone="warn" icon="degraded">
@@ -44,6 +46,25 @@ export function Banners() {
         </Notice>
       )}
     </>
+  );
+}
+
+function ClusterBanner(cluster: ClusterSummary) {
+  const [here] = usePlace().parts;
+  const troubles = clusterTroubles(cluster);
+  if (troubles.length === 0) return null;
+  const isBlind = cluster.unassigned > 0 || cluster.stalled.length > 0;
+  const link = here !== 'cluster' && (
+    <a class="button" href={href('cluster')}>
+      See the cluster
+    </a>
+  );
+  return (
+    <Notice tone={isBlind ? 'bad' : 'warn'} icon={isBlind ? 'down' : 'degraded'} tools={link}>
+      {troubles.map((trouble) => (
+        <p>{sentence(trouble)}</p>
+      ))}
+    </Notice>
   );
 }
 

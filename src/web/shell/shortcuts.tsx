@@ -8,6 +8,7 @@ export const SECTIONS = [
   { page: 'alerts', label: 'Alerts', key: 'a' },
   { page: 'revisions', label: 'Revisions', key: 'r' },
   { page: 'compliance', label: 'Compliance', key: 'c' },
+  { page: 'cluster', label: 'Cluster', key: 'w' },
   { page: 'engine', label: 'Engine', key: 'e' },
 ];
 

@@ -5,7 +5,7 @@ import { TaskLink } from './links.tsx';
 import { Moment } from './time.tsx';
 import { Verdict } from './verdict.tsx';
 
-const TROUBLE = /^(delivery\.(failed|lost)|engine\.|revision\.rejected)/;
+const TROUBLE = /^(delivery\.(failed|lost)|engine\.|revision\.rejected|cluster\.(lost|conflict))/;
 
 export function EventTable({ items, withTask = true }: { items: EventView[]; withTask?: boolean }) {
   return (

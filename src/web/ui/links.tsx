@@ -9,6 +9,10 @@ export function TaskLink({ id, name = id }: { id: string; name?: string }) {
   );
 }
 
+export function WorkerLink({ name }: { name: string }) {
+  return <a href={href(`cluster/workers/${encodeURIComponent(name)}`)}>{name}</a>;
+}
+
 export function commitHref(commit: string): string {
   return href('revisions/compare', { head: commit });
 }

@@ -41,8 +41,8 @@ const SECTIONS: Record<string, Plan[]> = {
   ],
 };
 
-export function EngineCharts() {
-  const series = useLive<EngineSeries>(withQuery('engine/series', useRange().query), SLOWLY);
+export function EngineCharts({ worker }: { worker?: string }) {
+  const series = useLive<EngineSeries>(withQuery('engine/series', { ...useRange().query, worker }), SLOWLY);
   const marks = useMarks();
   return (
     <Loaded live={series}>

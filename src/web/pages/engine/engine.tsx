@@ -10,6 +10,7 @@ import { href, usePlace } from '../../data/paths.ts';
 import { status } from '../../data/runtime.ts';
 import { EventTable } from '../../ui/events.tsx';
 import { Card, Choices, Facts, Loaded, PagedList, PageHead, Table } from '../../ui/layout.tsx';
+import { WorkerLink } from '../../ui/links.tsx';
 import { MonitorTable } from '../../ui/monitors.tsx';
 import { Ago, Lasting } from '../../ui/time.tsx';
 import { Verdict } from '../../ui/verdict.tsx';
@@ -19,6 +20,7 @@ const LOGS = [
   { kind: 'action', label: 'Actions' },
   { kind: 'revision', label: 'Revisions' },
   { kind: 'engine', label: 'Engine troubles' },
+  { kind: 'cluster', label: 'Cluster' },
   { kind: 'all', label: 'Everything' },
 ];
 
@@ -36,7 +38,7 @@ export function EnginePage({ tab }: { tab: string | undefined }) {
   );
 }
 
-function Health({ healthy, version, startedAt, runs, outbox, source, jobs, results }: StatusView) {
+function Health({ healthy, version, startedAt, runs, outbox, source, jobs, results, cluster }: StatusView) {
   const monitors = useLive<MonitorOverview>('monitors', SLOWLY);
   return (
     <>
@@ -44,6 +46,11 @@ function Health({ healthy, version, startedAt, runs, outbox, source, jobs, resul
         <p class="muted">
           Watchbill {version}, following {source.location}
           {source.branch && ` on ${source.branch}`}
+          {cluster && (
+            <>
+              . The charts are of the manager, <WorkerLink name={cluster.manager} />
+            </>
+          )}
         </p>
         <RangePicker />
       </div>
@@ -59,7 +66,7 @@ function Health({ healthy, version, startedAt, runs, outbox, source, jobs, resul
         ]}
       />
       <EngineCharts />
-      <Card title="Monitors of this worker">
+      <Card title={cluster ? 'Monitors of the cluster and its workers' : 'Monitors of this worker'}>
         <Loaded live={monitors}>{({ items }) => <MonitorTable items={items} />}</Loaded>
       </Card>
       <Card title="Background jobs">
@@ -103,7 +110,7 @@ function AuditLog() {
   const place = usePlace();
   const kind = place.get('kind') ?? 'action';
   const list = usePaged<EventView>('events', { kind: kind === 'all' ? null : kind }, 5 * SECOND);
-  const choices = LOGS.map((log) => ({
+  const choices = LOGS.filter((log) => log.kind !== 'cluster' || status.value?.cluster).map((log) => ({
     label: log.label,
     href: place.hrefWith({ kind: log.kind, cursor: null }),
     isCurrent: log.kind === kind,

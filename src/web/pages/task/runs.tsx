@@ -6,9 +6,9 @@ import { QUICKLY } from '../../data/live.ts';
 import { usePaged } from '../../data/paged.ts';
 import { taskPath, usePlace } from '../../data/paths.ts';
 import { Choices, Code, Facts, PagedList, Table, type Fact } from '../../ui/layout.tsx';
-import { CommitLink } from '../../ui/links.tsx';
+import { CommitLink, WorkerLink } from '../../ui/links.tsx';
 import { Moment } from '../../ui/time.tsx';
-import { Flag, OutcomeVerdict } from '../../ui/verdict.tsx';
+import { Flag, OutcomeVerdict, toneOf } from '../../ui/verdict.tsx';
 import { Yaml } from '../../ui/yaml.tsx';
 
 const FILTERS = [
@@ -46,7 +46,7 @@ export function Runs({ task }: Explanation) {
 }
 
 function RunRow({ run }: { run: RunView }) {
-  const { outcome, scheduledAt, attempts, ms, reason, output } = run;
+  const { outcome, scheduledAt, attempts, ms, reason, output, locations = {} } = run;
   return (
     <details class="run">
       <summary>
@@ -56,11 +56,41 @@ function RunRow({ run }: { run: RunView }) {
         <span class="gist">
           {attempts > 1 && <Flag>{attempts} attempts</Flag>}
           {(['fallback', 'maintenance', 'drill'] as const).map((flag) => run[flag] && <Flag tone="info">{flag}</Flag>)}
+          {votesIn(locations).map((vote) => (
+            <Flag tone={toneOf(vote.outcome)}>
+              {vote.place} {vote.outcome}
+            </Flag>
+          ))}
           {reason ? <span class="said">{reason}</span> : <span class="muted">{output ?? run.status}</span>}
         </span>
       </summary>
       <Details run={run} />
     </details>
+  );
+}
+
+type Locations = NonNullable<RunDetails['locations']>;
+
+function votesIn(locations: Locations) {
+  return Object.entries(locations)
+    .map(([place, vote]) => ({ place, ...vote }))
+    .toSorted((a, b) => a.place.localeCompare(b.place));
+}
+
+function Votes({ locations }: { locations: Locations }) {
+  const votes = votesIn(locations);
+  if (votes.length === 0) return null;
+  return (
+    <Table
+      items={votes}
+      columns={[
+        { title: 'From', cell: ({ place }) => <strong>{place}</strong> },
+        { title: 'Vote', cell: ({ outcome }) => <OutcomeVerdict of={outcome} /> },
+        { title: 'Worker', cell: ({ worker }) => <WorkerLink name={worker} /> },
+        { title: 'Took', look: 'figure', cell: ({ ms }) => milliseconds(ms) },
+        { title: 'What it found', look: 'wide', cell: ({ reason }) => reason && <span class="said">{reason}</span> },
+      ]}
+    />
   );
 }
 
@@ -76,6 +106,7 @@ function Details({ run }: { run: RunView }) {
     reason = null,
     commit,
     retried = [],
+    locations = {},
     ...seen
   } = run;
   const { errorClass, phase, timing, ip, status, bytes: size, numbers = {}, tail, ...others }: RunDetails = seen;
@@ -114,6 +145,7 @@ function Details({ run }: { run: RunView }) {
   const tried = attempts > 0 ? [...retried, { outcome, ms, reason }] : [];
   return (
     <div class="run-details">
+      <Votes locations={locations} />
       {tried.length > 0 && (outcome !== 'ok' || attempts > 1) && (
         <Table
           items={tried.map((attempt, i) => ({ ...attempt, count: attempts - tried.length + i + 1 }))}

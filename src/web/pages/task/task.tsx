@@ -5,8 +5,9 @@ import { sentence } from '../../data/format.ts';
 import { useLive } from '../../data/live.ts';
 import { href, taskPath } from '../../data/paths.ts';
 import { AlertFlags } from '../../ui/alert-flags.tsx';
-import { Choices, Empty, Loaded, Notice, OutsideLink, PageHead } from '../../ui/layout.tsx';
+import { Choices, Empty, Failure, Loaded, Notice, OutsideLink, PageHead } from '../../ui/layout.tsx';
 import { TagLinks } from '../../ui/links.tsx';
+import { Seats } from '../../ui/seats.tsx';
 import { ActionButton } from '../../ui/task-actions.tsx';
 import { Lasting } from '../../ui/time.tsx';
 import { TONES, Verdict } from '../../ui/verdict.tsx';
@@ -83,6 +84,11 @@ function Head({ task, definition: { description, runbook, heartbeat } }: Explana
         {name !== id && <code>{id}</code>}
         <TagLinks tags={task.tags} />
       </div>
+      {task.seats && task.seats.length > 0 && (
+        <p class="tools">
+          <span class="muted">Runs on</span> <Seats seats={task.seats} />
+        </p>
+      )}
       {description && <p class="muted">{description}</p>}
     </div>
   );
@@ -92,8 +98,10 @@ function Head({ task, definition: { description, runbook, heartbeat } }: Explana
 function Trouble({ task, whyAlerts, whyRuns }: Explanation) {
   const condition = conditionOf(task);
   const { alert, lastRun, fault, pause } = task;
-  if (!isWrong(condition) && condition !== 'paused' && !alert) return null;
-  const isAboutRunning = condition === 'stale' || pause || fault;
+  const isUnassigned = task.state === 'unassigned' && !fault;
+  if (!isWrong(condition) && condition !== 'paused' && !alert)
+    return isUnassigned ? <Failure message={whyRuns[0] ?? ''} /> : null;
+  const isAboutRunning = condition === 'stale' || pause || fault || isUnassigned;
   return (
     <Notice tone={isWrong(condition) ? TONES[condition] : 'info'} icon={condition}>
       <p>
