@@ -20,7 +20,8 @@ export function clusterTroubles({ lost, stalled, unassigned, partlyAssigned, emp
   const why = emptyGroups.length > 0 ? `: no worker is in ${listed(emptyGroups, 'or')}` : '';
   return [
     unassigned > 0 && `${plural(unassigned, 'task is', 'tasks are')} unassigned and not being checked${why}`,
-    partlyAssigned > 0 && `${plural(partlyAssigned, 'task is', 'tasks are')} not checked from every location${why}`,
+    partlyAssigned > 0 &&
+      `${plural(partlyAssigned, 'task is', 'tasks are')} not checked from every location${unassigned > 0 ? '' : why}`,
     lost.length > 0 && `the ${lost.length > 1 ? `workers ${someOf(lost)} are` : `worker ${lost[0]} is`} lost`,
     stalled.length > 0 && `the scheduler is not ticking on ${someOf(stalled)}`,
   ].filter((trouble) => trouble !== false);

@@ -64,7 +64,16 @@ it('follows an incident from the sign-in link to the audit log, and shows markup
   const phone = await newTab(context, watchbill.url, PHONE);
   const tabs = ['', '/runs', '/explain', '/docs', '/definition'].map((each) => `/tasks/shop${each}`);
   const flaws: string[] = [];
-  for (const [i, path] of ['/', '/alerts', '/revisions', '/compliance', '/engine', '/edit', ...tabs].entries()) {
+  for (const [i, path] of [
+    '/',
+    '/alerts',
+    '/revisions',
+    '/compliance',
+    '/cluster',
+    '/engine',
+    '/edit',
+    ...tabs,
+  ].entries()) {
     for (const each of i < 2 ? [tab, phone] : [phone]) {
       await each.visit(path);
       await each.page.locator('main .card').first().waitFor();
@@ -75,6 +84,8 @@ it('follows an incident from the sign-in link to the audit log, and shows markup
 
   await tab.click('button', 'End');
   await tab.text('[aria-label=Silences]').toContain('Nothing is silenced');
+  await tab.visit('/cluster');
+  await tab.text().toMatch(/This runtime is alone.*--database.* local Active/);
   await tab.visit('/engine/audit');
   await tab.text('main table').toMatch(/action.unsilence.*action.silence.*action.ack/);
 }, 120_000);

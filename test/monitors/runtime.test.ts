@@ -48,6 +48,7 @@ it('lists the values in force, tells of an exception and of kill -9, and of neit
   });
 
   const third = await second.restart();
+  expect((await third.cli('cluster')).stdout).toMatch(/local +default +active.*This runtime is alone/s);
   const { stdout } = await third.cli('monitors');
   expect(stdout).toMatch(
     /restart +firing.*delay +on +5s \(settings\) +3m.*restart of the worker is.*exception of a is/s,

@@ -171,3 +171,22 @@ it('keeps markdown inside its fence, and within the size of a comment', async ()
   expect(stdout.length).toBeLessThan(65_536);
   expect(stdout).toMatch(/more lines in the full plan\.\n$/);
 });
+
+it.each([
+  [
+    {},
+    { locations: ['eu', 'us', 'ap'] },
+    'locations: (not set) → ["eu","us","ap"]\n    quorum: (not set) → 2 (a majority)',
+    ' Checks per second: 1 → 3.',
+  ],
+  [
+    { locations: ['eu', 'us'] },
+    { locations: ['eu', 'us', 'ap'] },
+    'locations: ["eu","us"] → ["eu","us","ap"]',
+    ' Checks per second: 2 → 3.',
+  ],
+  [{ locations: ['eu', 'us'] }, { locations: ['eu', 'us'], quorum: 1 }, 'quorum: 2 (a majority) → 1', ''],
+])('shows the quorum in force and counts each location, from %j to %j', async (from, to, lines, rate) => {
+  const [before, after] = [from, to].map((more) => files([at('a', { every: '1s', ...more })]));
+  expect((await planned(before, after)).stdout).toBe(`~ a\n    ${lines}\n\n1 task changed.${rate}\n`);
+});

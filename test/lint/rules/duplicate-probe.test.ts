@@ -10,6 +10,7 @@ it.each([
   [{ http: { url: 'http://localhost/b' } }, []],
   [{ expect: ['status == 204'] }, []],
   [{ enabled: false }, []],
+  [{ locations: ['eu'] }, []],
 ])('%j', (fields, expected) => {
   expect(judge([minimal('a'), minimal('b', fields)])).toEqual(expected);
 });

@@ -4,7 +4,7 @@ import { href } from '../../data/paths.ts';
 import { Choices, Empty, Loaded, PageHead } from '../../ui/layout.tsx';
 import { Assignments } from './assignments.tsx';
 import { Conflicts, Rebalances } from './history.tsx';
-import { Overview } from './overview.tsx';
+import { Overview, StateVerdict } from './overview.tsx';
 
 const TABS = [
   { tab: undefined, label: 'Workers', View: Overview },
@@ -23,7 +23,7 @@ export function ClusterPage({ tab }: { tab: string | undefined }) {
   }));
   return (
     <>
-      <PageHead title="Cluster" />
+      <PageHead title="Cluster">{live.data && <StateVerdict {...live.data} />}</PageHead>
       <Choices label="About the cluster" look="tabs" choices={choices} />
       <Loaded live={live}>{(view) => (View ? <View {...view} /> : <Empty>There is no such page.</Empty>)}</Loaded>
     </>

@@ -56,7 +56,7 @@ export function Conflicts() {
               items={items}
               keyOf={({ task, execution }) => `${task} ${execution}`}
               columns={[
-                { title: 'Task', look: 'wide', cell: ({ task }) => <TaskLink id={task} /> },
+                { title: 'Task', cell: ({ task }) => <TaskLink id={task} /> },
                 { title: 'Went on running on', cell: ({ workers: [name = ''] }) => <WorkerLink name={name} /> },
                 { title: 'Taken over by', cell: ({ workers: [, name = ''] }) => <WorkerLink name={name} /> },
                 { title: 'From', cell: ({ from }) => <Moment at={from} /> },

@@ -6,7 +6,7 @@ import { plural } from '../../../text/words.ts';
 import { may } from '../../data/api.ts';
 import { NOTHING, number } from '../../data/format.ts';
 import { href } from '../../data/paths.ts';
-import { Card, Facts, Table } from '../../ui/layout.tsx';
+import { Card, Facts, Table, type Column } from '../../ui/layout.tsx';
 import { WorkerLink } from '../../ui/links.tsx';
 import { Ago } from '../../ui/time.tsx';
 import { Flag, Verdict } from '../../ui/verdict.tsx';
@@ -20,25 +20,23 @@ const STATES: Record<GroupState, [look: Condition, meaning: string]> = {
   Dead: ['disabled', 'It has no worker, and no task asks for it'],
 };
 
+export function StateVerdict({ state }: { state: GroupState }) {
+  return <Verdict of={STATES[state][0]}>{state}</Verdict>;
+}
+
 export function Overview(view: ClusterView) {
-  const { isCluster, state, generation, manager, workers, absent, unassigned } = view;
+  const { isCluster, generation, manager, workers, absent, unassigned } = view;
   const lost = absent.filter((worker) => worker.state === 'lost').length;
-  const isRebalancing = STATES[state][0] === 'degraded';
   return (
     <>
       {!isCluster && <p class="muted">{HOW_TO_GROW}</p>}
       <Facts
         look="tiles"
         facts={[
-          ['State', <Verdict of={STATES[state][0]}>{isRebalancing ? 'Rebalancing' : state}</Verdict>],
           ['Manager', <WorkerLink name={manager} />],
           ['Generation', number(generation)],
-          [
-            'Workers',
-            <>
-              {number(workers.length)} {lost > 0 && <small>{lost} lost</small>}
-            </>,
-          ],
+          ['Workers', number(workers.length)],
+          ['Lost', lost > 0 ? <Verdict of="down">{number(lost)}</Verdict> : '0'],
           ['Assigned', number(workers.reduce((sum, { tasks }) => sum + tasks, 0))],
           [
             'Unassigned',
@@ -59,6 +57,24 @@ export function Overview(view: ClusterView) {
   );
 }
 
+function firstColumns(manager?: string): Column<WorkerView>[] {
+  return [
+    {
+      title: 'Worker',
+      cell: ({ name }) => (
+        <>
+          <strong>
+            <WorkerLink name={name} />
+          </strong>{' '}
+          {name === manager && <Flag tone="info">manager</Flag>}
+        </>
+      ),
+    },
+    { title: 'State', cell: (worker) => <WorkerVerdict {...worker} /> },
+    { title: 'Group', cell: ({ location }) => location },
+  ];
+}
+
 function Workers({ isCluster, workers, manager }: ClusterView) {
   return (
     <Card title="Workers" count={workers.length}>
@@ -66,20 +82,7 @@ function Workers({ isCluster, workers, manager }: ClusterView) {
         items={workers}
         keyOf={({ name }) => name}
         columns={[
-          {
-            title: 'Worker',
-            look: 'wide',
-            cell: ({ name }) => (
-              <>
-                <strong>
-                  <WorkerLink name={name} />
-                </strong>{' '}
-                {isCluster && name === manager && <Flag tone="info">manager</Flag>}
-              </>
-            ),
-          },
-          { title: 'State', cell: (worker) => <WorkerVerdict {...worker} /> },
-          { title: 'Group', cell: ({ location }) => location },
+          ...firstColumns(isCluster ? manager : undefined),
           { title: 'Tasks', look: 'figure', cell: (worker) => <TaskCount {...worker} /> },
           { title: 'Started', cell: ({ startedAt }) => <Ago at={startedAt} never={NOTHING} /> },
           { title: 'Restarts', cell: (worker) => restartsText(worker) ?? NOTHING },
@@ -107,18 +110,8 @@ function Absent({ workers }: { workers: WorkerView[] }) {
         items={workers}
         keyOf={({ name }) => name}
         columns={[
-          {
-            title: 'Worker',
-            look: 'wide',
-            cell: ({ name }) => (
-              <strong>
-                <WorkerLink name={name} />
-              </strong>
-            ),
-          },
-          { title: 'State', cell: (worker) => <WorkerVerdict {...worker} /> },
+          ...firstColumns(),
           { title: 'Since', cell: ({ since }) => <Ago at={since} /> },
-          { title: 'Group', cell: ({ location }) => location },
           may('operator') && {
             title: '',
             cell: (worker) => (
@@ -141,7 +134,7 @@ function Groups({ groups, workers }: ClusterView) {
         keyOf={({ name }) => name}
         columns={[
           { title: 'Group', cell: ({ name }) => <strong>{name}</strong> },
-          { title: 'State', cell: ({ state }) => <Verdict of={STATES[state][0]}>{state}</Verdict> },
+          { title: 'State', cell: (group) => <StateVerdict {...group} /> },
           { title: 'Generation', look: 'figure', cell: ({ generation }) => number(generation) },
           {
             title: 'Now',

@@ -142,7 +142,8 @@ function Details({ run }: { run: RunView }) {
       isMap(value) || Array.isArray(value) ? <Yaml label={name} data={value} /> : String(value),
     ]),
   ];
-  const tried = attempts > 0 ? [...retried, { outcome, ms, reason }] : [];
+  // The votes say all that one attempt would.
+  const tried = attempts > (run.locations ? 1 : 0) ? [...retried, { outcome, ms, reason }] : [];
   return (
     <div class="run-details">
       <Votes locations={locations} />
