@@ -14,6 +14,7 @@ import { KIND_PERIOD_SECONDS, measureKind } from './kinds.ts';
 import { PERIOD_SECONDS } from './monitor.ts';
 import { startPrometheus } from './prometheus.ts';
 import { measureRuntime } from './runtime.ts';
+import { soak } from './soak.ts';
 import { startWatchbill } from './watchbill.ts';
 
 const figure = (value: number | undefined): string =>
@@ -106,6 +107,13 @@ program
   .description('measure what three nodes and PostgreSQL cost, and then take them through each fault')
   .option('--tasks <n>', 'how many checks', wholeNumber(30, 200_000), 10_000)
   .action(({ tasks }: { tasks: number }) => measureCluster(directory, tasks));
+
+program
+  .command('soak')
+  .description('run with commits, flapping targets and an open dashboard, and watch memory, handles and alerts')
+  .option('--tasks <n>', 'how many checks', wholeNumber(10, 200_000), 2000)
+  .option('--minutes <n>', 'how long', wholeNumber(1, 24 * 60), 30)
+  .action((workload: { tasks: number; minutes: number }) => soak(directory, workload));
 
 program
   .command('import')

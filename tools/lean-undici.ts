@@ -14,6 +14,12 @@ const EDITS: Record<string, [before: string, after: string][]> = {
   'client-h1.js': [
     // A scavenge takes a WeakRef for a strong one, to the same effect. This is only for a timer that ends with the parser.
     ['new WeakRef(this)', '{ deref: () => this }'],
+    // So does a getter in an object literal.
+    ['get destroyed () {\n      return socket.destroyed\n    },', 'socket, __proto__: CONTEXT,'],
+    [
+      'function connectH1 (',
+      'const CONTEXT = { get destroyed () { return this.socket.destroyed } }\n\nfunction connectH1 (',
+    ],
     // It closes a finished connection with an error that nobody sees, and whose stack Node formats at once.
     ["new InformationalError('reset')", 'RESET'],
     ['class Parser {', "const RESET = new InformationalError('reset')\n\nclass Parser {"],

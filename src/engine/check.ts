@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Values } from '../assertions/explain.ts';
 import type { Limits } from '../config/effective.ts';
 import { asFailure, type ErrorClass } from '../net/failure.ts';
@@ -69,6 +70,8 @@ const PHASE_WORDS = {
   run: 'running the program',
 };
 
+/** Most tasks have the assertions of many others. */
+const judges = new LRUCache<string, Judge>({ max: 1000 });
 const loadedProbes = new Map<ProbeKind, Probe>();
 
 /** One probe and its assertions. Makes single attempts: secrets, the deadline and the verdict. */
@@ -86,9 +89,12 @@ export class Check {
   #prepared: RunProbe | undefined;
 
   constructor({ holder, expect, warnIf, record, isFallback, scripts = {} }: CheckSpec, surroundings: Surroundings) {
-    ({ kind: this.kind, spec: this.#spec } = probes.chosenBy(holder));
+    const { name, kind, spec } = probes.chosenBy(holder);
+    [this.kind, this.#spec] = [kind, spec];
     [this.#isFallback, this.#scripts] = [isFallback, scripts];
-    this.#judge = new Judge(languageOf(this.kind), expect, warnIf, record);
+    const key = JSON.stringify([name, expect, warnIf, record]);
+    this.#judge = judges.get(key) ?? new Judge(languageOf(this.kind), expect, warnIf, record);
+    judges.set(key, this.#judge);
     this.#surroundings = surroundings;
   }
 

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { rootCertificates, type TLSSocket } from 'node:tls';
+import { rootCertificates, TLSSocket, type PeerCertificate } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { MINUTE } from '../time/duration.ts';
 
@@ -52,8 +52,8 @@ export class CertificateReader {
   }
 
   // Not through getPeerX509Certificate, which leaks the certificate on Node 20.
-  read(socket: TLSSocket): Certificate | undefined {
-    const { fingerprint256, valid_to: validTo } = socket.getPeerCertificate();
+  read(socket: TLSSocket, leaf: PeerCertificate = socket.getPeerCertificate()): Certificate | undefined {
+    const { fingerprint256, valid_to: validTo } = leaf;
     if (!fingerprint256) return undefined;
     const key = `${fingerprint256} ${socket.getProtocol()} ${socket.authorized}`;
     const known = this.#byLeaf.get(key);
@@ -65,7 +65,8 @@ export class CertificateReader {
   }
 
   #readChain(socket: TLSSocket): Certificate {
-    const peer = socket.getPeerCertificate(true);
+    // The socket's own method is a shortcut that gives the first alone.
+    const peer = TLSSocket.prototype.getPeerCertificate.bind(socket)(true);
     const chain = new Set([peer]);
     // A root is its own issuer, and a set's loop sees what is added to it.
     for (const { issuerCertificate } of chain)

@@ -4,7 +4,7 @@ import { basicAuthIn, endpointOf, openHttp, type Route } from './http-connection
 import { endpointText, type Network } from './tcp.ts';
 
 /** By lower-case name, each with the name as the user spelt it. */
-export type RequestHeaders = Map<string, readonly [name: string, value: string]>;
+export type RequestHeaders = ReadonlyMap<string, readonly [name: string, value: string]>;
 
 export interface HttpRequest<Body = string> extends Route {
   method: string;
@@ -32,7 +32,7 @@ export interface BodyPolicy {
 
 /** Later entries replace earlier ones, whatever their case. */
 export function requestHeaders(...layers: (Record<string, string | undefined> | undefined)[]): RequestHeaders {
-  const headers: RequestHeaders = new Map([['user-agent', ['User-Agent', `Watchbill/${VERSION}`]]]);
+  const headers = new Map<string, readonly [string, string]>([['user-agent', ['User-Agent', `Watchbill/${VERSION}`]]]);
   for (const layer of layers) {
     for (const [name, value] of Object.entries(layer ?? {})) {
       if (value !== undefined) headers.set(name.toLowerCase(), [name, recode(value.trim(), 'utf8', 'latin1')]);

@@ -1,5 +1,12 @@
 import { isIP, type Socket } from 'node:net';
-import { connect, createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
+import {
+  checkServerIdentity,
+  connect,
+  createSecureContext,
+  TLSSocket,
+  type PeerCertificate,
+  type SecureContext,
+} from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { messageOf } from '../text/errors.ts';
 import { CertificateReader, certificatesIn, defaultRoots } from './certificate.ts';
@@ -29,6 +36,20 @@ const KEY_GROUPS = [
   ...(/^3\.[0-4]\./.test(process.versions.openssl) ? [] : ['X25519MLKEM768']),
 ].join(':');
 
+/**
+ * After OpenSSL has verified the chain, Node describes all of it to check the names in its first certificate, and the
+ * key share to check the size of a DH key. That takes a third of a check. These give it as much as those two need.
+ */
+const SHORTCUTS = {
+  getPeerCertificate(this: TLSSocket): PeerCertificate {
+    return TLSSocket.prototype.getPeerCertificate.call(this, false);
+  },
+  getEphemeralKeyInfo(this: TLSSocket): object | null {
+    // TLS 1.3 has only the named groups that were offered.
+    return this.getProtocol() === 'TLSv1.3' ? {} : TLSSocket.prototype.getEphemeralKeyInfo.call(this);
+  },
+};
+
 const trusts = new LRUCache<string, Trust>({ max: 1000 });
 
 /** A full handshake over an open connection. No session is ever resumed, since that hides a replaced certificate. */
@@ -37,6 +58,7 @@ export function startTls(socket: Socket, endpoint: Endpoint, options: TlsOptions
   const name = (options.serverName ?? endpoint.host).replace(/\.$/, '');
   scope.enter('tls');
   return new Promise((resolve, reject) => {
+    let leaf: PeerCertificate | undefined;
     const secure = connect({
       socket,
       secureContext,
@@ -45,12 +67,14 @@ export function startTls(socket: Socket, endpoint: Endpoint, options: TlsOptions
       servername: isIP(name) ? undefined : name,
       // The verdict is read below, before a byte is sent, so that a bad certificate's facts are still recorded.
       rejectUnauthorized: false,
+      checkServerIdentity: (host, certificate) => checkServerIdentity(host, (leaf = certificate)),
     });
+    Object.assign(secure, SHORTCUTS);
     scope.onClose(() => secure.destroy());
     secure.on('error', (error) => reject(networkFailure(error, endpointText(endpoint))));
     secure.on('secureConnect', () => {
       const isTrusted = secure.authorized || options.insecure;
-      scope.cert = certificates.read(secure);
+      scope.cert = certificates.read(secure, leaf);
       // This event comes from inside OpenSSL's read. Closing the connection before that returns crashes the process.
       setImmediate(() => {
         if (isTrusted) return resolve(secure);

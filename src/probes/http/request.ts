@@ -10,13 +10,18 @@ import { schema, type HttpSpec } from './spec.ts';
 
 export { simulate } from './simulate.ts';
 
+const ANYTHING = '*/*';
+const ACCEPTING = { Accept: ANYTHING, 'Accept-Encoding': 'gzip, br' };
+/** Most tasks send just these, and share them. */
+const PLAIN_HEADERS = requestHeaders(ACCEPTING);
+
 export function prepare(spec: HttpSpec): RunProbe {
   const send = senderOf(spec);
   return (context) =>
     send({ requests: 0 }, needsBody(context.reads), context).then((final) => observe(final, context.scope));
 }
 
-export function senderOf(spec: HttpSpec, accept = '*/*'): Send {
+export function senderOf(spec: HttpSpec, accept = ANYTHING): Send {
   const request = firstRequest(spec, accept);
   const maxRedirects = spec.maxRedirects ?? schema.properties.maxRedirects.default;
   if (spec.auth?.oauth2) return withOAuth2(spec.auth.oauth2, request, maxRedirects);
@@ -32,15 +37,18 @@ function firstRequest(spec: HttpSpec, accept: string): HttpRequest {
   const url = parseUrl('url', spec.url, WEB_SCHEMES);
   const [body, type] = contentOf(spec);
   const { basic, bearer } = spec.auth ?? {};
-  const headers = requestHeaders(
-    {
-      Accept: accept,
-      'Accept-Encoding': 'gzip, br',
-      'Content-Type': type,
-      Authorization: basic ? basicAuth(basic.username, basic.password) : bearer && `Bearer ${bearer}`,
-    },
-    spec.headers,
-  );
+  const isPlain = accept === ANYTHING && (type ?? basic ?? bearer ?? spec.headers) === undefined;
+  const headers = isPlain
+    ? PLAIN_HEADERS
+    : requestHeaders(
+        {
+          ...ACCEPTING,
+          Accept: accept,
+          'Content-Type': type,
+          Authorization: basic ? basicAuth(basic.username, basic.password) : bearer && `Bearer ${bearer}`,
+        },
+        spec.headers,
+      );
   return {
     ...routeTo(url, spec, headers.get('host')?.[1]),
     method: spec.method?.toUpperCase() ?? (body === undefined ? 'GET' : 'POST'),

@@ -17,8 +17,9 @@ export function madeUpResponse(spec: HttpSpec, sample: HttpSample, { scope, limi
     { 'Content-Type': sample.json === undefined ? undefined : 'application/json' },
     sample.headers,
   );
-  onWire.delete('user-agent');
-  const headers = Object.fromEntries([...onWire].map(([name, [, value]]) => [name, value]));
+  const headers = Object.fromEntries(
+    [...onWire].flatMap(([name, [, value]]) => (name === 'user-agent' ? [] : [[name, value]])),
+  );
 
   const own = URL.canParse(spec.url) ? new URL(spec.url) : undefined;
   scope.ip = '127.0.0.1';
