@@ -70,7 +70,8 @@ export interface Handback {
 }
 
 export type Report =
-  | ({ kind: 'hello' } & Hello)
+  /** `succeeds` is a process that stopped in good order in an outage, and whose tasks this one has gone on with. */
+  | ({ kind: 'hello'; succeeds?: string | undefined } & Hello)
   | { kind: 'leaving' | 'bye' }
   | { kind: 'runs'; runs: Run[] }
   | { kind: 'claims'; claims: Claim[] }

@@ -1,5 +1,5 @@
 /** How the runs of one slot from several places become one. Pure. */
-import type { Outcome, Run, RunDetails } from '../engine/run.ts';
+import { hasVerdict, type Outcome, type Run, type RunDetails } from '../engine/run.ts';
 import { parseOwnJson } from '../schema/data.ts';
 import { listed } from '../text/words.ts';
 
@@ -51,7 +51,8 @@ function decide(
   // It could never be called down, so it is as good as unwatched.
   if (broken[0] && places.length - broken.length < quorum) return { by: broken[0], reason: from(broken) };
   const passes = [...saying('ok'), ...warned];
-  const [passed] = isDown && failed[0] && places.length - passes.length >= quorum ? [] : passes;
+  const unsure = votes.find(({ run }) => !hasVerdict(run.outcome));
+  const [passed] = isDown && (failed[0] ?? unsure) && places.length - passes.length >= quorum ? [] : passes;
   if (passed && warned[0] && (warned.length + failed.length >= quorum || passed === warned[0]))
     return { by: warned[0], reason: from(warned) };
   const dissent = [...failed, ...broken, ...warned];
@@ -62,7 +63,7 @@ function decide(
       outcome: 'skipped',
       reason: `${quorum} must agree, and it is only known to fail ${from(failed)}`,
     };
-  const by = broken[0] ?? votes[0];
+  const by = broken[0] ?? unsure ?? votes[0];
   return { by, reason: from([by]) };
 }
 

@@ -91,6 +91,7 @@ export async function startNode(premises: Premises, url: string): Promise<Runtim
     clock,
     log,
     name,
+    process: identity.process,
     location,
     allowsExec,
     send,
@@ -198,7 +199,7 @@ async function handOverTasks({ premises: { clock }, lease, worker, bag, pool }: 
   const began = clock.monotonic();
   const left = (ms: number): number => ms - (clock.monotonic() - began);
   worker.isLeaving = true;
-  void bag.add({ kind: 'leaving' });
+  if (!worker.isAlone) void bag.add({ kind: 'leaving' });
   const canHandOver = (): boolean => lease.isHeld && lease.outlook?.hasPeer === true && !worker.isAlone;
   while (worker.duties.hasMovable && canHandOver() && left(DRAIN_RUNS_MS) > LAST_RUNS_MS)
     await sleep(clock, LOOK_EVERY_MS);

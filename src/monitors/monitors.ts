@@ -114,9 +114,9 @@ export class Monitors implements Overseer {
     this.#ownership.onLoss(tasks, text);
   }
 
-  /** Two workers of a cluster have run these. `words` follow their ids. */
-  onConflicts(ids: string[], words: string): void {
-    this.#ownership.report('conflict', ids, words);
+  /** Two workers of a cluster have run these. `words` follow their ids, and `all` adds those of the same fault. */
+  onConflicts(ids: string[], words: string, all: string[]): void {
+    this.#ownership.report('conflict', ids, words, all);
   }
 
   onVitals(worker: string, vitals: Vitals | undefined): void {

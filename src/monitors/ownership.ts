@@ -71,9 +71,11 @@ export class OwnershipWatch {
     return ofWorker.enabled && told.length > 0 && named.every((receiver) => told.includes(receiver));
   }
 
-  report(name: Name, ids: string[], words: string): void {
+  /** The worker's alert names `all`, of which only `ids` are news. */
+  report(name: Name, ids: string[], words: string, all = ids): void {
     const [ledger, { roster }] = [this.#ledger, this.#given.engine];
-    const counted = ids.filter((id) => this.#countsForWorker(name, roster.task(id)));
+    const counts = (id: string): boolean => this.#countsForWorker(name, roster.task(id));
+    const counted = ids.some(counts) ? all.filter(counts) : [];
     if (counted.length > 0) ledger.report({ name }, `${plural(counted.length, 'task')} ${words}: ${someOf(counted)}`);
     for (const task of ids.flatMap((id) => roster.task(id) ?? [])) ledger.report({ name, task }, `it ${words}`);
   }

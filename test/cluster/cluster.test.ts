@@ -4,15 +4,15 @@ import { expect, it } from 'vitest';
 import { cli, runtime } from '../support/cli.ts';
 import { repository, scratch } from '../support/files.ts';
 import { closedPort, reply } from '../support/servers.ts';
-import { cluster, soon, story } from './support.ts';
+import { cluster, PATIENT, soon, story } from './support.ts';
 
 const LONG = 180_000;
 /** Each node sends the name of its location, so that a target can fail for some. */
 const at = (location): [string[], object] => [['--location', location], { WATCHBILL_SECRET_HERE: `from-${location}` }];
 const from = (web, id, more = {}) =>
   web.task(id, {
-    retry: { times: 0 },
-    alert: { interval: '0s' },
+    ...PATIENT,
+    concurrency: 'queue',
     http: { url: `${web.url}/${id}`, headers: { here: '${{ secrets.HERE }}' } },
     ...more,
   });
@@ -24,14 +24,20 @@ it(
       from(web, 'shop', { locations: ['eu', 'us', 'ap'], quorum: 2 }),
       from(web, 'local', { locations: ['ap'] }),
     ];
-    const world = await cluster(context, tasks, { settings: { monitors: { unassigned: { for: '2s' } } } });
+    const world = await cluster(context, (web) => [from(web, 'first')], {
+      settings: { monitors: { unassigned: { for: '2s' } } },
+    });
     const { web, hook } = world;
     let failing: string[] = [];
     web.handler = (request, response) =>
       reply(request.path === '/shop' && failing.includes(request.headers.here.slice(5)) ? 500 : 200)(request, response);
     const shop = () => world.get('/tasks/shop');
     await Promise.all(['eu', 'us'].map((location) => world.start(`${location}1`, ...at(location))));
-    const { groups, unassigned } = await world.stable('eu1', 'us1');
+    await world.stable('eu1', 'us1');
+    // Only now, or the alert would also name whichever of them was slower to start.
+    world.commit(tasks(web));
+    await soon(async () => (await shop()).id).toBe('shop');
+    const { groups, unassigned } = await world.get('/cluster');
     expect([groups.map(({ name, state }) => `${name} ${state}`), unassigned]).toEqual([
       ['ap Empty', 'eu Stable', 'us Stable'],
       2,
@@ -94,6 +100,14 @@ it(
     await world.start('us1', args, env);
     await soon(() => story(hook, 'worker:us1', 'skew')).toEqual(['firing', 'resolved']);
 
+    // The canary goes first, since one that passed after a failure had begun would rightly blame the target.
+    await new Promise((resolve) => {
+      web.handler = (request, response) => {
+        const isCut = request.path === '/canary' && request.headers.here === 'from-us';
+        reply(isCut ? 500 : 200)(request, response);
+        if (isCut) resolve(0);
+      };
+    });
     web.handler = (request, response) =>
       reply(request.headers.here === 'from-us' || request.path === '/near' ? 500 : 200)(request, response);
     await soon(() => hook.notices().join()).toContain("the network of Watchbill's worker us1 is at fault");
@@ -117,10 +131,13 @@ it(
       heartbeat: {},
       name: 'n'.repeat(8000),
     }));
-    const world = await cluster(context, (web) => [web.task('web', { every: '1h' }), ...bulk]);
+    const world = await cluster(context, (web) => [web.task('web', { every: '1h', ...PATIENT }), ...bulk]);
     const manager = await world.start('w1');
     await world.stable('w1');
     const node = await world.start('w2', [], { WATCHBILL_TOKEN: '' });
+    const twin = runtime(world.repo.url, {
+      args: ['--database', world.database.url, '--name', 'w2', '--lease', '4s'],
+    }).catch(String);
     await world.query(`create table seen (body bytea);
     create function see() returns trigger language plpgsql as 'begin insert into seen values (new.body); return new; end';
     create trigger see before insert on relays for each row execute function see()`);
@@ -139,11 +156,11 @@ it(
       ask('/api/v1/tasks/nothing'),
       ask('/api/v1/tasks/web/pause', { method: 'POST', body: 'x'.repeat(1_100_000) }),
       fetch(`${node.url}/`, { method: 'HEAD' }),
-      fetch(`${node.url}/ping/0123`),
       ask('/metrics'),
     ]);
-    expect(replies.map(({ status }) => status)).toEqual([401, 404, 413, 200, 404, 200]);
-    expect(await replies[5].text()).toContain('watchbill_tasks{');
+    expect(replies.map(({ status }) => status)).toEqual([401, 404, 413, 200, 200]);
+    expect(await replies[4].text()).toContain('watchbill_tasks{');
+    await soon(async () => (await fetch(`${node.url}/ping/0123`)).status).toBe(404);
 
     const { pingUrl } = await manager.get('/tasks/job0');
     expect(
@@ -168,9 +185,7 @@ it(
     await soon(async () =>
       (await manager.get('/engine/series?worker=w2&from=1h')).points?.some(({ rss }) => rss > 0),
     ).toBe(true);
-    await expect(
-      runtime(world.repo.url, { args: ['--database', world.database.url, '--name', 'w2', '--lease', '1s'] }),
-    ).rejects.toThrow(/ended with 2.*another process is running as w2/);
+    expect(await twin).toMatch(/ended with 2.*another process is running as w2/);
     expect(await node.stop()).toBe(0);
     // The switch of the log level has reached it.
     expect(node.logText()).not.toContain('stopping');

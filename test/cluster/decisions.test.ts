@@ -92,6 +92,13 @@ describe('a vote of three locations with a quorum of two', () => {
     ]);
   });
 
+  it('nor because the failing locations skipped a slot', () => {
+    expect(['ok skipped missed', 'ok ok skipped'].map((votes) => outcomeOf(votes, true).outcome)).toEqual([
+      'skipped',
+      'ok',
+    ]);
+  });
+
   it('keeps every vote', () => {
     expect(JSON.parse(outcomeOf('fail ok').details).locations).toEqual({
       eu: { outcome: 'fail', ms: 5, reason: 'failed', worker: 'eu1' },

@@ -1,20 +1,19 @@
 /** Each fault is judged from the target's own log and the receiver's inbox. */
 import { expect, it } from 'vitest';
 import { slotAfter } from '../../src/engine/slots.ts';
-import { cluster, soon, story, unresolved } from './support.ts';
+import { cluster, PATIENT, soon, story, unresolved } from './support.ts';
 
 const IDS = Array.from({ length: 12 }, (_, i) => `t${String(i).padStart(2, '0')}`);
 const NAMES = ['w1', 'w2', 'w3'];
 const PERIOD = 2000;
 const LONG = 180_000;
 
-const tasksOf = (web, ids = IDS) =>
-  ids.map((id) =>
-    web.task(id, { every: `${PERIOD}ms`, timeout: '1900ms', retry: { times: 0 }, alert: { interval: '0s' } }),
-  );
+const tasksOf = (web, ids = IDS, more = {}) =>
+  ids.map((id) => web.task(id, { every: `${PERIOD}ms`, ...PATIENT, ...more }));
+const besides = (more) => (web) => [...tasksOf(web), ...more(web)];
 
-async function three(context, more: any = () => [], args: string[] = []) {
-  const world = await cluster(context, (web) => [...tasksOf(web), ...more(web)]);
+async function three(context, tasks: any = tasksOf, args: string[] = []) {
+  const world = await cluster(context, tasks);
   await Promise.all(NAMES.map((name) => world.start(name, args)));
   await world.stable(...NAMES);
   await world.ranAgain(IDS);
@@ -56,7 +55,7 @@ it(
     const back = await world.stable(...NAMES);
     expect(back.workers.find(({ name }) => name === worker.name)).toMatchObject({ restarts: 1, crashes: 1, tasks: 4 });
     await soon(() => story(hook, `worker:${worker.name}`, 'lost')).toEqual(['firing', 'resolved']);
-    await soon(async () => (await world.get('/status')).outbox).toEqual([]);
+    await soon(() => world.query('select 1 from outbox')).toEqual([]);
 
     const [manager, owners] = [await world.manager(), await world.owners()];
     const other = IDS.find((id) => id !== down && owners[id] !== manager.name);
@@ -84,11 +83,15 @@ it(
     const call = (web, id) => ({
       id,
       every: '2s',
-      timeout: '1900ms',
+      ...PATIENT,
       exec: { command: ['curl', '-s', `${web.url}/${id}`, '-A', 'program'] },
     });
     const programs = ['p1', 'p2', 'p3'];
-    const world = await three(context, (web) => programs.map((id) => call(web, id)), ['--allow-exec']);
+    const world = await three(
+      context,
+      besides((web) => programs.map((id) => call(web, id))),
+      ['--allow-exec'],
+    );
     const { web, hook } = world;
     const conflictsOf = async (name, since) =>
       (await world.get('/cluster/conflicts')).items.filter(
@@ -155,9 +158,12 @@ it(
 it(
   'alerts through a restart of the database, and then uploads every run and ping once',
   async (context) => {
-    const world = await three(context, () => [{ id: 'job', every: '1h', heartbeat: {} }]);
+    const world = await three(
+      context,
+      besides(() => [{ id: 'job', every: '1h', heartbeat: {} }]),
+    );
     const { web, hook, database } = world;
-    const owners = await world.owners();
+    const [owners, { generation }] = [await world.owners(), await world.get('/cluster')];
     const restarted = await world.follower();
     const [[before, brief], [lasting]] = [
       tasksOn(owners, (await world.manager()).name),
@@ -196,7 +202,9 @@ it(
         .filter((line) => !line.startsWith('worker:'))
         .toSorted(),
     ).toEqual([before, brief, lasting].flatMap((id) => [`${id} firing`, `${id} recovered`]).toSorted());
-    expect(hook.notices().filter((text) => text.includes('is back in its cluster'))).toHaveLength(3);
+    await soon(() => hook.notices().filter((text) => text.includes('is back in its cluster'))).toHaveLength(3);
+    // The node that restarted has kept the tasks that it was running.
+    expect([await world.owners(), (await world.get('/cluster')).generation]).toEqual([owners, generation]);
     expect(await storedRuns(world, 'job')).toMatchObject([{ outcome: 'ok' }]);
 
     await world.nodes.w1.post('/actions/pause', { ids: IDS });
@@ -212,14 +220,21 @@ it(
 it(
   'misses and doubles nothing in a rolling restart during a commit',
   async (context) => {
-    const nightly = (web) => [web.task('cron', { every: undefined, cron: '*/2 * * * * *', timeout: '1900ms' })];
-    const world = await three(context, nightly);
+    // A handover has a period to be done in, and a slow run delays the next slot and does not skip it.
+    const period = 4000;
+    const steady = { every: `${period}ms`, concurrency: 'queue' };
+    const all = (web, ids = IDS) => [
+      ...tasksOf(web, ids, steady),
+      ...tasksOf(web, ['cron'], { ...steady, every: undefined, cron: '*/4 * * * * *' }),
+    ];
+    const world = await three(context, all);
     const { web, hook } = world;
-    await world.ranAgain(IDS);
+    // A first run is off the schedule, and the slot after it may be left out.
+    await soon(() => [...IDS, 'cron'].filter((id) => web.hits(`/${id}`).length < 2)).toEqual([]);
     const began = Date.now();
     const first = await world.manager();
     const stopping = first.stop();
-    const commit = world.commit([...tasksOf(web, [...IDS, 'added']), ...nightly(web)]);
+    const commit = world.commit(all(web, [...IDS, 'added']));
     expect(await stopping).toBe(0);
     await world.start(first.name);
     for (const name of NAMES.filter((each) => each !== first.name)) {
@@ -233,20 +248,20 @@ it(
       commit,
       commit,
     ]);
-    await world.ranAgain([...IDS, 'cron', 'added']);
     const ended = Date.now();
+    await world.ranAgain([...IDS, 'cron', 'added']);
     await world.nodes.w1.post('/actions/pause', { ids: [...IDS, 'cron'] });
 
     for (const id of [...IDS, 'cron']) {
       await soon(async () => (await storedRuns(world, id)).length - web.hits(`/${id}`).length).toBe(0);
       const { items } = await world.get(`/tasks/${id}/runs?limit=1000`);
       const during = items.filter(
-        ({ scheduledAt }) => Date.parse(scheduledAt) > began - PERIOD && Date.parse(scheduledAt) < ended,
+        ({ scheduledAt }) => Date.parse(scheduledAt) > began - period && Date.parse(scheduledAt) < ended,
       );
       const slots = during.map(({ scheduledAt }) => Date.parse(scheduledAt));
       expect([id, new Set(during.map(({ outcome }) => outcome))]).toEqual([id, new Set(['ok'])]);
-      expect([id, new Set(slots.slice(1).map((slot, i) => slots[i] - slot))]).toEqual([id, new Set([PERIOD])]);
-      expect(slots.length).toBeGreaterThanOrEqual(Math.floor((ended - began) / PERIOD));
+      expect([id, new Set(slots.slice(1).map((slot, i) => slots[i] - slot))]).toEqual([id, new Set([period])]);
+      expect(slots.length).toBeGreaterThanOrEqual(Math.floor((ended - began) / period));
     }
     expect([hook.alerts(), (await world.get('/cluster/conflicts')).items]).toEqual([[], []]);
   },

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { simulate, task } from '../support/simulation.ts';
+import { cronTask, simulate, task } from '../support/simulation.ts';
 
 /** The engine gives the first shard the task. A test then hands it to a second, as a manager would. */
 async function twoShards(spec) {
@@ -60,4 +60,19 @@ it.each([
   await world.flow(11_000);
   expect([world.hits('p').length, world.outcomes('p').at(-1)]).toEqual([hits, lastOutcome]);
   expect([shard.holdings().map(([id]) => id), shard.extendLease(world.clock.now() + 500)]).toEqual([['a'], true]);
+});
+
+it.each([
+  [3000, 1, 'ok'],
+  [60_000, 0, 'cancelled'],
+])('starts a program on a cron slot only once that is on record, which takes %i ms', async (ms, hits, outcome) => {
+  const world = simulate([cronTask('p', '* * * * *', { fallback: { exec: { command: 'true' } } })]);
+  const { shard, engine } = world.parts;
+  engine.recorder.claim = () => new Promise((resolve) => world.clock.after(ms, resolve));
+  await world.flow(59_500 - (world.clock.now() % 60_000));
+  shard.extendLease(world.clock.now() + 5000);
+  await world.flow(3000);
+  expect(world.hits('p')).toEqual([]);
+  await world.flow(3000);
+  expect([world.hits('p').length, world.outcomes('p')]).toEqual([hits, [outcome]]);
 });

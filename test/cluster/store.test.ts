@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import { sql } from 'kysely';
 import { expect, it, onTestFinished } from 'vitest';
 import { openDatabase } from '../../src/cluster/database.ts';
 import { BACKLOG, MANAGER, unpack } from '../../src/cluster/letters.ts';
+import { Lease } from '../../src/cluster/worker/lease.ts';
 import { PostBag } from '../../src/cluster/worker/post-bag.ts';
 import { Deposed, writeCharge } from '../../src/store/cluster/charge.ts';
 import { Spool } from '../../src/store/cluster/spool.ts';
@@ -56,6 +58,33 @@ it('elects one of many, refuses a name in use, and fences a manager that froze i
   expect(await b.mail.take('mail', 'b', 10)).toEqual([]);
 });
 
+it('leaves sessions that have become read-only, and shows a manager as alive only when it reads its mail', async (context) => {
+  const [{ db, leases, sever }] = await nodes(context, 'a');
+  const status = (): any => ({});
+  const lease = new Lease({
+    clock: systemClock,
+    identity: identity('a'),
+    ms: 60_000,
+    leases,
+    prepare: async () => {},
+    status,
+    tenureAfter: tenure,
+    sever,
+  });
+  await sql`alter database postgres set default_transaction_read_only = on`.execute(db);
+  await leases.all();
+  await sql`alter database postgres reset default_transaction_read_only`.execute(db);
+  expect([await lease.renew(), lease.reason]).toEqual(['failed', expect.stringContaining('read-only')]);
+  await expect.poll(() => lease.renew()).toBe('regained');
+
+  const term = await leases.stand(identity('a'));
+  for (const isAfterMail of [false, true]) {
+    await writeCharge(db, term, { ...nothing, isAfterMail });
+    await lease.renew();
+    expect(lease.outlook.writtenAt > 0).toBe(isAfterMail);
+  }
+});
+
 it('posts each report once and in order, through lost answers, an outage and a restart', async (context) => {
   const [{ mail }] = await nodes(context, 'a');
   const file = join(scratch(), 'spool.db');
@@ -84,10 +113,13 @@ it('posts each report once and in order, through lost answers, an outage and a r
     );
 
   const first = open('first');
-  await first.add(synced(1));
+  await first.deliver(synced(1));
   link.losesAnswers = true;
-  for (const generation of [2, 3]) await first.add(synced(generation));
-  expect(first.failure?.reason).toBe('the connection was reset');
+  let isDelivered = false;
+  void first.deliver(synced(2)).then(() => (isDelivered = true));
+  await first.flush();
+  await first.add(synced(3));
+  expect([first.failure?.reason, isDelivered]).toEqual(['the connection was reset', false]);
   link.isUp = false;
   for (const report of [past(1), synced(4), past(2)]) await first.add(report);
   expect(await first.secure()).toBe(true);

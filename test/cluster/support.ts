@@ -9,6 +9,9 @@ import { listen, receiver, target } from '../support/servers.ts';
 /** A failover takes a lease and a start, on a machine that other tests keep busy. */
 export const soon = (read) => expect.poll(read, { timeout: 40_000, interval: 50 });
 
+/** The target shares a process with other tests, and a slow answer from it must not fail a task. */
+export const PATIENT = { timeout: '30s', retry: { times: 0 }, alert: { interval: '0s' } };
+
 /** A way to the database that can be cut as a cable is: nothing is refused, and nothing arrives. */
 async function link(port) {
   let isCut = false;
@@ -42,7 +45,7 @@ async function link(port) {
  * Real processes on a real server, with a target and a receiver. `tasksOf` is given the target. A node is started by
  * its name, and keeps its data directory and its link across restarts.
  */
-export async function cluster(context, tasksOf, { settings = {}, lease = '3s' }: any = {}) {
+export async function cluster(context, tasksOf, { settings = {}, lease = '6s' }: any = {}) {
   const [database, web, hook] = await Promise.all([postgres(context), target(), receiver()]);
   const files = (tasks) => ({ 'tasks/all.yaml': tasks, 'watchbill.yaml': { ...hook.settings, ...settings } });
   const repo = remoteRepository(files(tasksOf(web)));

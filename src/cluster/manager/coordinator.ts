@@ -3,7 +3,7 @@ import { own } from '../../schema/data.ts';
 import type { WorkerRow } from '../../store/cluster/leases.ts';
 import { plural } from '../../text/words.ts';
 import { DAY, formatDuration } from '../../time/duration.ts';
-import type { Hello, Letter } from '../letters.ts';
+import type { Letter, Report } from '../letters.ts';
 import { isPresent, type CrewFacts, type Member, type Rebalance } from './membership.ts';
 import type { Orders } from './orders.ts';
 import type { Placement } from './placement.ts';
@@ -79,9 +79,15 @@ export class Coordinator {
     return member?.process === process && isPresent(member) ? member : undefined;
   }
 
-  onHello(letter: Letter, { session, location, allowsExec }: Hello): void {
+  onHello(letter: Letter, { session, location, allowsExec, succeeds }: Extract<Report, { kind: 'hello' }>): void {
     const { worker: name, process } = letter;
-    const [before, known] = [this.#members.get(name), this.senderOf(letter)];
+    const before = this.#members.get(name);
+    if (before && before.process === succeeds && isPresent(before)) {
+      if (before.state === 'active' && before.location === location && before.allowsExec === allowsExec)
+        before.process = process;
+      else this.onBye(before);
+    }
+    const known = this.senderOf(letter);
     if (before && !known && isPresent(before)) this.#lose(before, 'its process ended without stopping');
     const member = known ?? {
       name,

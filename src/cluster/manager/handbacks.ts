@@ -39,9 +39,15 @@ export class Handbacks {
         task.execution === basis && (task.verdictAt ?? 0) < since && !task.life.pause && !task.life.drill;
       const [kept, lost] = isNewest ? [state.alert, ours?.key === knownKey ? undefined : ours] : [ours, state.alert];
       if (lost?.toldAs && lost.key !== kept?.key) stranded.push({ task: id, alert: lost, at: verdictAt });
-      if (!isNewest) continue;
-      const { errors, strikes, pause, firedAt } = life;
-      Object.assign(task.life, { errors, strikes, pause, firedAt });
+      if (!isNewest) {
+        // The worker has resolved it, and the task still fails from here, so its receivers must be told again.
+        const isEnded = state.alert?.key !== knownKey && !state.alert?.toldAs;
+        if (ours && ours.key === knownKey && isEnded && task.state.troubles > 0)
+          engine.roster.save(task, { ...task.state, alert: { ...ours, told: [], ack: undefined } });
+        continue;
+      }
+      const { errors, strikes, pause, firedAt, isOwedRun } = life;
+      Object.assign(task.life, { errors, strikes, pause, firedAt, isOwedRun });
       task.verdictAt = verdictAt;
       task.lastSuccessAt = lastSuccessAt ?? task.lastSuccessAt;
       engine.roster.save(task, state);

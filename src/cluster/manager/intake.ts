@@ -1,5 +1,6 @@
 import { comingPeriod, longestRun, scheduleOf } from '../../config/effective.ts';
 import { runId, type Run } from '../../engine/run.ts';
+import { canBeAsked } from '../../engine/task.ts';
 import { Canaries } from '../../engine/watch/canaries.ts';
 import type { Core } from '../../runtime/core.ts';
 import type { Stray } from '../../store/cluster/charge.ts';
@@ -59,7 +60,7 @@ export class Intake {
     for (const run of runs) {
       const seat = this.#check(worker, run);
       if (seat !== undefined) arrivals.push({ worker, seat, run });
-      else if (!this.#isVoted(run.task)) this.#given.engine.recorder.record(run);
+      else if (!this.#isVoted(run.task)) this.#onStray(worker, run);
     }
     this.#given.engine.watchdog.see(arrivals.map(({ run }) => run));
     this.admit(arrivals);
@@ -118,6 +119,13 @@ export class Intake {
     return post?.seat;
   }
 
+  /** A slot that it gave up is no news where another worker has had the task since. */
+  #onStray(worker: string, run: Run): void {
+    const [{ recorder }, [post]] = [this.#given.engine, this.#placement.posts.of(run.task)];
+    if (run.attempts === 0 && post && post.worker !== worker) recorder.keep(run);
+    else recorder.record(run);
+  }
+
   #isVoted(task: string): boolean {
     return this.#placement.posts.of(task).length > 1;
   }
@@ -156,7 +164,16 @@ export class Intake {
     if (this.#isVoted(run.task) && run.cause !== 'canary-round')
       return this.#rounds.add({ place: placeOf(seat), worker, run });
     this.#undecided.delete(id);
-    if (!this.#isVoted(run.task)) this.#given.engine.recorder.record(run);
+    if (this.#isVoted(run.task)) return;
+    const { recorder, roster } = this.#given.engine;
+    recorder.record(run);
+    // It has been handed over since it failed, so no start on another worker will run it again.
+    const [task, [post]] = [roster.task(run.task), this.#placement.posts.of(run.task)];
+    const isCutShort = run.outcome === 'cancelled' && run.cause === 'unconfirmed';
+    if (isCutShort && task && canBeAsked(task) && post?.worker && post.worker !== worker) {
+      task.life.isOwedRun = true;
+      roster.save(task);
+    }
   }
 
   #pollOf(id: string): Poll {

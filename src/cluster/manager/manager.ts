@@ -94,7 +94,7 @@ export class Manager {
   }
 
   /** All that belongs in the transaction of this batch. Call it in the turn in which the journal gives that up. */
-  take({ states }: Pick<Batch, 'states'>): Omit<ChargeBatch, 'read'> {
+  take({ states }: Pick<Batch, 'states'>): Omit<ChargeBatch, 'read' | 'isAfterMail'> {
     for (const task of this.#tasks([...states.keys()])) this.placement.tellStanding(task);
     return {
       ...this.#orders.take(this.#briefs()),

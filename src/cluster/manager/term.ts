@@ -52,6 +52,7 @@ export class Term {
   #manager: Manager | undefined;
   #opening: Promise<void> | undefined;
   #stopTicking: CancelTimer | undefined;
+  #isAfterMail = false;
   #isTickDue = true;
   #hasBacklog = true;
   #behindSince: number | undefined;
@@ -170,6 +171,7 @@ export class Term {
     const backlog =
       !isBehind && (this.#hasBacklog || isTick) ? await database.mail.peek(BACKLOG, MOST_AT_ONCE.backlog) : [];
     if (!this.#mayAct || this.#isClosing) return;
+    this.#isAfterMail = true;
     for (const { sequence, body } of [...letters, ...backlog]) {
       this.#read.push(sequence);
       try {
@@ -200,7 +202,8 @@ export class Term {
   async #write(batch: Batch): Promise<void> {
     const manager = this.#manager;
     if (this.#isOver || !manager) return;
-    const charge = { ...manager.take(batch), read: this.#read.splice(0) };
+    const charge = { ...manager.take(batch), read: this.#read.splice(0), isAfterMail: this.#isAfterMail };
+    this.#isAfterMail = false;
     let conflicts: Conflict[] = [];
     try {
       await this.#store.write(batch, async (db) => void (conflicts = await writeCharge(db, this.#number, charge)));

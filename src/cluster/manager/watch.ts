@@ -6,10 +6,15 @@ import type { Conflict } from '../../store/cluster/charge.ts';
 import type { WorkerRow } from '../../store/cluster/leases.ts';
 import { listed, plural, someOf } from '../../text/words.ts';
 import { rfc3339 } from '../../time/clock.ts';
+import { MINUTE } from '../../time/duration.ts';
 import { disagreements } from '../skew.ts';
 import type { Coordinator } from './coordinator.ts';
 import type { Member } from './membership.ts';
 import type { Posts } from './posts.ts';
+
+const SAME_FAULT_MS = MINUTE;
+
+const tasksOf = (conflicts: Conflict[]): string[] => [...new Set(conflicts.map(({ task }) => task))];
 
 /** Feeds the built-in monitors what only a cluster can have wrong. */
 export class ClusterWatch {
@@ -18,6 +23,8 @@ export class ClusterWatch {
   readonly #patience: Patience;
   /** The executions whose conflict has been told of. Each further run of theirs only makes it longer. */
   readonly #told = new Set<string>();
+  /** Those of one fault come in several batches, and its alert names them all. `at` is monotonic. */
+  #recent: { at: number; conflicts: Conflict[] } = { at: -Infinity, conflicts: [] };
 
   constructor(given: Pick<Core, 'clock' | 'events'>, monitors: Monitors) {
     this.#given = given;
@@ -32,16 +39,18 @@ export class ClusterWatch {
 
   onConflicts(conflicts: Conflict[]): void {
     const news = conflicts.filter(({ task, execution }) => !this.#told.has(`${task} ${execution}`));
-    const [first] = news;
-    if (!first) return;
+    const now = this.#given.clock.monotonic();
+    if (news.length === 0) return;
+    const recent = now - this.#recent.at < SAME_FAULT_MS ? this.#recent.conflicts.concat(news) : news;
+    this.#recent = { at: now, conflicts: recent };
     for (const { task, execution, worker, successor, at } of news) {
       this.#told.add(`${task} ${execution}`);
       const text = `${task} was run by both ${worker} and ${successor}, which took it over at ${rfc3339(at)}`;
       this.#given.events.add({ kind: 'cluster.conflict', task, text }, 'debug');
     }
-    const [workers, successors] = [news.map(({ worker }) => worker), news.map(({ successor }) => successor)];
-    const words = `ran on ${listed([...new Set(workers)], 'and')} as well as on ${listed([...new Set(successors)], 'or')}, around ${rfc3339(first.at)}`;
-    this.#monitors.onConflicts([...new Set(news.map(({ task }) => task))], words);
+    const [workers, successors] = [recent.map(({ worker }) => worker), recent.map(({ successor }) => successor)];
+    const words = `ran on ${listed([...new Set(workers)], 'and')} as well as on ${listed([...new Set(successors)], 'or')}, around ${rfc3339(recent[0]?.at ?? 0)}`;
+    this.#monitors.onConflicts(tasksOf(news), words, tasksOf(recent));
   }
 
   /** `members` are oldest first. */

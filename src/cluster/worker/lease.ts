@@ -1,7 +1,7 @@
 import type { Tenure } from '../../runtime/tenure.ts';
 import type { Identity, Leases, Outlook } from '../../store/cluster/leases.ts';
 import { within } from '../../telemetry/patience.ts';
-import { messageOf, UsageError } from '../../text/errors.ts';
+import { codeOf, messageOf, UsageError } from '../../text/errors.ts';
 import type { Clock } from '../../time/clock.ts';
 import { formatDuration } from '../../time/duration.ts';
 import type { WorkerStatus } from '../status.ts';
@@ -19,6 +19,8 @@ export interface LeaseOptions {
 }
 
 export class NameInUse extends UsageError {}
+
+const READ_ONLY = '25006';
 
 /** A worker's place in the cluster. By its own clocks it always ends a little before it does by the database's. */
 export class Lease {
@@ -68,6 +70,8 @@ export class Lease {
       return wasHeld ? 'kept' : 'regained';
     } catch (error) {
       [this.error, this.failures] = [error, this.failures + 1];
+      // A session stays read-only, as on a primary that has been demoted. Only a new one finds the server that takes writes.
+      if (codeOf(error) === READ_ONLY) this.#options.sever();
       return 'failed';
     }
   }

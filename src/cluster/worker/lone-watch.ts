@@ -6,6 +6,8 @@ import type { HeldDuty } from './duties.ts';
 
 export interface LoneWatch {
   since: number;
+  /** The first process that left it by stopping in good order. */
+  leftBy?: string;
   brief: Brief;
   duties: HeldDuty[];
   /** By task, for those whose state it has changed: the key of the alert that was open before. */

@@ -34,6 +34,7 @@ export class PostBag {
   #reports: Report[] = [];
   #letters: Numbered[] = [];
   #number = 0;
+  readonly #awaitingPost: (() => void)[] = [];
   /** The recipients for whom the spool may have something. */
   readonly #spooled: Set<string>;
   #mustSpool = false;
@@ -57,6 +58,12 @@ export class PostBag {
     if (report.kind === 'past') this.#seal(BACKLOG, [report]);
     else this.#reports.push(report);
     return this.flush();
+  }
+
+  /** Resolves only once the database has it. */
+  deliver(report: Report): Promise<void> {
+    void this.add(report);
+    return new Promise((resolve) => this.#awaitingPost.push(resolve));
   }
 
   /** The runs that have not gone, for a worker that will now alert on them itself. */
@@ -95,7 +102,9 @@ export class PostBag {
   async #postAll(): Promise<void> {
     while (await this.#postOldest(MANAGER));
     this.#sealReports();
+    const { length } = this.#awaitingPost;
     while (await this.#postOldest(MANAGER));
+    for (const resolve of this.#awaitingPost.splice(0, length)) resolve();
     if (await this.#postOldest(BACKLOG)) this.#options.clock.after(0, () => void this.#sending.run());
     this.failure = undefined;
   }

@@ -5,7 +5,7 @@ import { specOf } from '../../config/revision.ts';
 import { assembleEngine, type Assembly } from '../../engine/assemble.ts';
 import { Events, type EngineEvent } from '../../engine/events.ts';
 import type { Owners } from '../../engine/owners.ts';
-import { isFailure, type Run } from '../../engine/run.ts';
+import { hasVerdict, isFailure, isPass, runId, type Run } from '../../engine/run.ts';
 import type { StoredTask } from '../../engine/task.ts';
 import { plural } from '../../text/words.ts';
 import type { Clock } from '../../time/clock.ts';
@@ -35,6 +35,10 @@ export class StandIn {
   readonly #duties: Map<string, HeldDuty>;
   readonly #unsent: Map<number, Pending>;
   readonly #programs: number;
+  /** Ids of runs that the manager will store. */
+  readonly #posted = new Set<string>();
+  /** Tasks of several locations that were down, and have not been seen to fail from this one. */
+  readonly #downElsewhere: Set<string>;
   #runs: Run[] = [];
   #events: EngineEvent[] = [];
   #isChanged = true;
@@ -52,6 +56,7 @@ export class StandIn {
     const programs = watch.duties.map(({ assignment }) => assignment.id).filter((id) => !this.#duties.has(id));
     pool.update({ commit: watch.brief.commit, start: [], stop: programs });
     this.#programs = programs.length;
+    this.#downElsewhere = new Set(duties.filter(isDownElsewhere).map(({ assignment }) => assignment.id));
     const journal = this.#journal();
     let isQuiet = areRunning;
     const owners: Owners = {
@@ -85,8 +90,8 @@ export class StandIn {
     isQuiet = false;
   }
 
-  /** `unsent` are runs that had yet to be posted. The manager may not have seen the last before those, either. */
-  begin(reason: string, unsent: Run[]): void {
+  /** `unsent` are runs that had yet to be posted. The manager may not have seen the last before those, either. Gives what {@link onRuns} does. */
+  begin(reason: string, unsent: Run[]): Run[] {
     const { name } = this.#options;
     const programs = this.#programs > 0 ? ` It has stopped ${plural(this.#programs, 'exec task')}.` : '';
     this.parts.notices.raise(
@@ -95,16 +100,18 @@ export class StandIn {
     );
     const waiting = new Set(unsent.map(({ task }) => task));
     const posted = [...this.#duties].flatMap(([id, { lastRun, verdictAt }]) =>
-      lastRun && lastRun.startedAt > verdictAt && !waiting.has(id) ? lastRun : [],
+      lastRun && hasVerdict(lastRun.outcome) && lastRun.startedAt > verdictAt && !waiting.has(id) ? lastRun : [],
     );
-    const { length } = this.#runs;
-    for (const run of posted) this.parts.engine.recorder.record(this.#labelled(run));
-    this.#runs.length = length;
-    this.onRuns(unsent);
+    for (const run of posted) this.#posted.add(runId(run));
+    return this.onRuns([...posted, ...unsent]);
   }
 
-  onRuns(runs: Run[]): void {
-    this.parts.engine.onRuns(runs.map((run) => this.#labelled(run)));
+  /** Gives back those that only a manager can judge: the last runs of programs. */
+  onRuns(runs: Run[]): Run[] {
+    const { engine } = this.parts;
+    const own = runs.filter((run) => this.#duties.has(run.task) && !this.#setAside(run));
+    engine.onRuns(own.map((run) => this.#labelled(run)));
+    return runs.filter(({ task }) => !this.#duties.has(task));
   }
 
   /** What has happened since the call before, as history for the manager. */
@@ -136,6 +143,17 @@ export class StandIn {
     return this.#snapshot();
   }
 
+  /** A pass from here does not end an outage that other locations found. Gives whether it is such a pass. */
+  #setAside(run: Run): boolean {
+    const { roster, recorder } = this.parts.engine;
+    if (isFailure(run.outcome)) this.#downElsewhere.delete(run.task);
+    const task = this.#downElsewhere.has(run.task) && isPass(run.outcome) && roster.task(run.task);
+    if (!task) return false;
+    task.progressAt = this.#options.clock.now();
+    recorder.keep(run);
+    return true;
+  }
+
   /** It cannot ask the other locations, and a false page is better than none. */
   #labelled(run: Run): Run {
     if (!isFailure(run.outcome) || (this.parts.engine.roster.task(run.task)?.spec.locations?.length ?? 0) < 2)
@@ -159,7 +177,7 @@ export class StandIn {
       this.#isChanged = true;
     };
     return {
-      addRun: (run) => void this.#runs.push(run),
+      addRun: (run) => void (this.#posted.delete(runId(run)) || this.#runs.push(run)),
       addEvent: (event) => void this.#events.push(event),
       putState: (id, state) =>
         change(() => {
@@ -178,6 +196,12 @@ export class StandIn {
       endVerdict() {},
     };
   }
+}
+
+function isDownElsewhere({ assignment, state, lastRun }: HeldDuty): boolean {
+  return (
+    state.failures > 0 && !(lastRun && isFailure(lastRun.outcome)) && (specOf(assignment).locations?.length ?? 0) > 1
+  );
 }
 
 function storedTaskOf({ assignment: { id, json }, file, lineage, changedAt, state, lastRun }: HeldDuty): StoredTask {

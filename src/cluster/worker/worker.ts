@@ -19,6 +19,7 @@ export interface WorkerOptions extends Omit<Hello, 'session'> {
   clock: Clock;
   log: Logger;
   name: string;
+  process: string;
   send: Send;
   pool: ShardPool;
   mail: Pick<Mail, 'take'>;
@@ -42,6 +43,7 @@ export class Worker {
   #standIn: StandIn | undefined;
   /** What a process before this one left in an outage. */
   #leftWatch: LoneWatch | undefined;
+  #succeeds: string | undefined;
 
   constructor(options: WorkerOptions) {
     this.#options = options;
@@ -56,17 +58,17 @@ export class Worker {
   async open(): Promise<boolean> {
     const kept = await this.#options.spool.watch().catch((error: unknown) => this.#onSpoolFailure(error));
     this.#leftWatch = kept && unpack<LoneWatch>(kept);
+    this.#succeeds = this.#leftWatch?.leftBy;
     return this.#leftWatch !== undefined;
   }
 
   onRuns(runs: Run[]): void {
     this.duties.see(runs);
-    if (this.#standIn) this.#standIn.onRuns(runs);
-    else if (runs.length > 0) this.#options.bag.addRuns(runs);
+    this.#post(this.#standIn?.onRuns(runs) ?? runs);
   }
 
   onClaims(claims: Claim[]): Promise<void> {
-    return this.#standIn?.parts.engine.recorder.claim(claims) ?? this.#options.bag.add({ kind: 'claims', claims });
+    return this.#standIn?.parts.engine.recorder.claim(claims) ?? this.#options.bag.deliver({ kind: 'claims', claims });
   }
 
   onLoss(owned: (id: string) => boolean, reason: string): void {
@@ -104,7 +106,7 @@ export class Worker {
     };
     this.#leftWatch = undefined;
     this.#standIn = new StandIn({ ...this.#options, keep: (kept) => this.#keep(kept) }, watch, !left);
-    this.#standIn.begin(reason, bag.takeRuns());
+    this.#post(this.#standIn.begin(reason, bag.takeRuns()));
   }
 
   /** While it is alone, about once a second. Gives whether its results are safe. */
@@ -126,10 +128,16 @@ export class Worker {
 
   /** Once its threads have been drained. Gives whether everything is in the database or on disk. */
   async close(): Promise<boolean> {
-    const { bag } = this.#options;
-    if (this.#standIn) await this.#keep(await this.#endStandIn(false));
-    void bag.add({ kind: 'bye' });
+    const { bag, process, hasLease } = this.#options;
+    const watch = await this.#endStandIn(false);
+    if (watch) await this.#keep({ leftBy: process, ...watch });
+    // From the spool, a farewell would give away the tasks that the next process goes on with.
+    if (!watch || hasLease()) void bag.add({ kind: 'bye' });
     return bag.secure();
+  }
+
+  #post(runs: Run[]): void {
+    if (runs.length > 0) this.#options.bag.addRuns(runs);
   }
 
   async #endStandIn(isBack: boolean): Promise<LoneWatch | undefined> {
@@ -157,10 +165,12 @@ export class Worker {
   }
 
   async #sayHello(): Promise<string> {
-    const { bag, location, allowsExec } = this.#options;
+    const { bag, pool, location, allowsExec } = this.#options;
+    // A task that came before its threads had started would miss slots.
+    await pool.activity([]);
     await this.duties.forgetReleases();
     const session = (this.#session = randomUUID());
-    void bag.add({ kind: 'hello', session, location, allowsExec });
+    void bag.add({ kind: 'hello', session, location, allowsExec, succeeds: this.#succeeds });
     if (this.isLeaving) void bag.add({ kind: 'leaving' });
     return session;
   }

@@ -17,6 +17,11 @@ export class ProgramLease {
     return this.#clock.now() < this.#until;
   }
 
+  /** Undefined outside a cluster. */
+  get left(): number | undefined {
+    return this.#until === Infinity ? undefined : Math.max(0, this.#until - this.#clock.now());
+  }
+
   /** Gives whether it had run out. */
   extend(until: number): boolean {
     const hadEnded = !this.isHeld;

@@ -227,13 +227,17 @@ export class Shard {
     if (!task || (task.isProgram && !this.#lease.isHeld)) return;
     this.#trace(task, slot, 'due');
     if ('every' in task.schedule) return this.#offer(task, slot);
-    const claim = this.#events.claim({ id, at: slot.at });
+    // A cluster would have another worker catch up a slot that is not on record, and a program must not run twice.
+    const leaseLeft = task.isProgram ? this.#lease.left : undefined;
+    let mayRun = leaseLeft === undefined;
+    const claim = this.#events.claim({ id, at: slot.at }).then(() => void (mayRun = true));
     task.claims++;
-    const claiming = waitAtMost(this.#surroundings.clock, CLAIM_WAIT_MS, claim).then(() => {
+    const claiming = waitAtMost(this.#surroundings.clock, leaseLeft ?? CLAIM_WAIT_MS, claim).then(() => {
       this.#claiming.delete(claiming);
       task.claims--;
       const current = this.#tasks.get(id);
-      if (current && this.#scheduler.has(id)) this.#offer(current, slot);
+      if (!mayRun) this.#recordNoRun(task, slot.at, 'cancelled', 'its worker could not put the slot on record');
+      else if (current && this.#scheduler.has(id)) this.#offer(current, slot);
       else this.#recordNoRun(task, slot.at, 'cancelled', 'the task was stopped');
     });
     this.#claiming.add(claiming);

@@ -25,6 +25,8 @@ export interface Stray {
 export interface ChargeBatch {
   /** The letters that the batch has dealt with. */
   read: number[];
+  /** Whether the mail was looked at for it. No other write shows the workers that they are heard. */
+  isAfterMail: boolean;
   orders: Envelope[];
   /** Workers to signal. */
   processes: string[];
@@ -53,7 +55,7 @@ const KEPT_MS = { relays: 2 * MINUTE, takeovers: 7 * DAY, conflicts: 90 * DAY, m
 export async function writeCharge(db: Kysely<Tables>, term: number, batch: ChargeBatch): Promise<Conflict[]> {
   const fence = await db
     .updateTable('cluster')
-    .set({ written_at: DATABASE_NOW, undecided: JSON.stringify(batch.undecided) })
+    .set({ written_at: batch.isAfterMail ? DATABASE_NOW : undefined, undecided: JSON.stringify(batch.undecided) })
     .where('term', '=', term)
     .returning('term')
     .executeTakeFirst();
