@@ -65,13 +65,11 @@ export class Node {
     this.#afterRenewal(this.#parts.lease.isHeld ? 'regained' : 'failed');
   }
 
-  /** Gives whether all that it had as the manager is stored. */
-  async stop(): Promise<boolean> {
-    const isStored = (await this.#stepDown()) ?? true;
+  async stop(): Promise<void> {
+    await this.#stepDown();
     this.#isStopped = true;
     this.#cancelBeat?.();
     this.#listener.close();
-    return isStored;
   }
 
   async #beat(): Promise<void> {
@@ -138,9 +136,9 @@ export class Node {
   }
 
   /** With no reason, it does so in good order. */
-  async #stepDown(reason?: string): Promise<boolean | undefined> {
+  async #stepDown(reason?: string): Promise<void> {
     const [{ term }, { premises, database, identity, leaseMs }] = [this, this.#parts];
-    if (!term) return undefined;
+    if (!term) return;
     this.term = undefined;
     if (reason !== undefined) premises.log.warn(`is no longer the manager, since ${reason}`);
     // Whatever ails this node, another gets the first try.
@@ -151,6 +149,5 @@ export class Node {
       premises.log.error({ err: error }, 'could not step down'),
     ));
     this.#ending = undefined;
-    return ending.catch(() => false);
   }
 }

@@ -35,6 +35,8 @@ const DEFAULT_LEASE_MS = 6 * SECOND;
 const MOST_BUSY_TOLD = 100;
 /** What a stop leaves of the time for runs, for those that had not ended by the handover. */
 const LAST_RUNS_MS = SECOND;
+/** From the start of a stop. With what follows, it stays under the ten seconds that Docker allows. */
+const STEP_DOWN_WITHIN_MS = 8 * SECOND;
 const LOOK_EVERY_MS = 20;
 /** SQLSTATE classes that waiting does not mend: a refused login, no such database or schema, no privilege. */
 const LASTING_FAULT = /^(28|3D|3F|42)...$/;
@@ -157,6 +159,7 @@ export async function startNode(premises: Premises, url: string): Promise<Runtim
   return {
     failed,
     async stop() {
+      const stepDownBy = clock.monotonic() + STEP_DOWN_WITHIN_MS;
       await handOverTasks(parts);
       for (const part of [sampler, jobs]) part.stop();
       let isKept = false;
@@ -168,7 +171,9 @@ export async function startNode(premises: Premises, url: string): Promise<Runtim
           .then((isSafe) => (isKept = isSafe))
           .then(() => node.term?.wake()),
       );
-      await node.stop();
+      // A post that hangs keeps its letters from the spool.
+      if (!isKept) database.sever();
+      await waitAtMost(clock, Math.max(0, stepDownBy - clock.monotonic()), node.stop());
       const leaving = isInTouch() && leases.surrender(identity, { ...tenure, stoppedAt: clock.now() });
       await waitAtMost(clock, FLUSH_MS / 2, Promise.allSettled([leaving, front.close(), pool.stop(), spool.close()]));
       database.sever();

@@ -24,7 +24,7 @@ it(
       from(web, 'shop', { locations: ['eu', 'us', 'ap'], quorum: 2 }),
       from(web, 'local', { locations: ['ap'] }),
     ];
-    const world = await cluster(context, (web) => [from(web, 'first')], {
+    const world = await cluster(context, (web) => [from(web, 'shop')], {
       settings: { monitors: { unassigned: { for: '2s' } } },
     });
     const { web, hook } = world;
@@ -36,7 +36,7 @@ it(
     await world.stable('eu1', 'us1');
     // Only now, or the alert would also name whichever of them was slower to start.
     world.commit(tasks(web));
-    await soon(async () => (await shop()).id).toBe('shop');
+    await soon(async () => (await world.get('/tasks/local')).id).toBe('local');
     const { groups, unassigned } = await world.get('/cluster');
     expect([groups.map(({ name, state }) => `${name} ${state}`), unassigned]).toEqual([
       ['ap Empty', 'eu Stable', 'us Stable'],

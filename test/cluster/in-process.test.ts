@@ -113,7 +113,9 @@ describe('the manager', () => {
   });
 
   it('settles after a second join in the middle of a rebalance, with a task that is never idle', async () => {
-    const { manager, hear, join, postOf, orders } = managerOf(await started([...'abcdef'].map((id) => hourly(id))));
+    const { manager, hear, join, postOf, orders } = managerOf(
+      await started('abcdef'.split('').map((id) => hourly(id))),
+    );
     const names = ['w1', 'w2', 'w3'];
     for (const name of names.slice(1)) join(name);
     const [busy, ...idle] = new Set<string>(orders('w1').flatMap(({ kind, ids }) => (kind === 'release' ? ids : [])));
@@ -123,6 +125,22 @@ describe('the manager', () => {
     for (const name of names) hear(name, { kind: 'synced', generation: 3 });
     const counts = names.map((name) => manager.placement.posts.countOf(name)).toSorted((a, b) => a - b);
     expect([manager.coordinator.phase, postOf(busy).worker, counts]).toEqual(['Stable', 'w1', [1, 2, 3]]);
+  });
+
+  it('can tell a conflict with a worker that was cut off before a commit reached it', async () => {
+    const world = await started([hourly('a')]);
+    const { manager, hear, join, postOf } = managerOf(world);
+    join('w2');
+    const { execution } = postOf('a');
+    world.apply([hourly('a', { http: { url: 'http://target/other' } })]);
+    manager.placement.update({ commit: null, start: [assignmentOf(world.task('a'), 'now')], stop: [] });
+    expect(postOf('a').execution).not.toBe(execution);
+    manager.coordinator.judge([manager.members.get('w1')], new Map());
+    manager.coordinator.advance();
+    hear('w1', { kind: 'runs', runs: [world.runOf('a', 'ok', { execution })] });
+    const { takeovers, strays } = manager.take({ states: new Map() });
+    expect(strays).toMatchObject([{ task: 'a', execution }]);
+    expect(takeovers).toContainEqual(expect.objectContaining({ execution, worker: 'w1', successor: 'w2' }));
   });
 
   it('names every task of one fault in the conflict alert', async () => {

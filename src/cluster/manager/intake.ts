@@ -109,6 +109,7 @@ export class Intake {
     const { task, execution, startedAt, ms, attempts } = run;
     const post = this.#placement.posts.of(task).find((each) => each.execution === execution && each.worker === worker);
     run.basis = post?.basis;
+    if (post) post.former = undefined;
     if (!post && attempts > 0)
       this.#strays.set(`${task} ${execution}`, {
         task,

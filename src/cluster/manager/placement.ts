@@ -136,7 +136,7 @@ export class Placement {
       const post =
         this.posts.of(id).find((each) => each.seat === seat) ??
         this.posts.add({ task: id, seat, pool: poolOf(seat, task), worker: null, since: 0, ...fresh });
-      if (post.basis !== task.execution) this.posts.change(post, fresh);
+      if (post.basis !== task.execution) this.posts.change(post, { ...fresh, former: post.former ?? post.execution });
       if (post.worker !== null) {
         if (isChanged) this.#send('change', post, assignment);
         continue;
@@ -191,10 +191,11 @@ export class Placement {
   }
 
   #grant(post: Post, worker: string, start?: Partial<Assignment>): void {
-    const [{ task, execution, takenFrom }, at] = [post, this.#roster.clock.now()];
+    const [{ task, former, takenFrom }, at] = [post, this.#roster.clock.now()];
     if (takenFrom !== undefined && takenFrom !== worker)
-      this.takeovers.push({ task, execution, worker: takenFrom, successor: worker, at });
-    this.posts.change(post, { worker, execution: newExecution(), since: at, takenFrom: undefined });
+      for (const execution of former === undefined ? [post.execution] : [post.execution, former])
+        this.takeovers.push({ task, execution, worker: takenFrom, successor: worker, at });
+    this.posts.change(post, { worker, execution: newExecution(), since: at, takenFrom: undefined, former: undefined });
     this.#send('grant', post, start);
   }
 

@@ -13,6 +13,8 @@ export interface Post extends StoredPost {
   to?: string | undefined;
   /** Whom it was taken from, while it waits for another. */
   takenFrom?: string | undefined;
+  /** The execution before a commit, until its worker is seen to run the new one. */
+  former?: string | undefined;
 }
 
 /** Every post, with counts by worker, and a record of which have changed. */

@@ -75,8 +75,8 @@ export class Term {
     return this.#turns.run();
   }
 
-  /** In good order it first sends and stores what it has. Gives whether that was stored. */
-  async end(isInGoodOrder: boolean): Promise<boolean> {
+  /** In good order it first sends and stores what it has. */
+  async end(isInGoodOrder: boolean): Promise<void> {
     const { premises, pool } = this.#options;
     this.#isClosing = true;
     this.#isOver ||= !isInGoodOrder;
@@ -84,13 +84,12 @@ export class Term {
     await this.#opening;
     const { management } = this;
     this.management = undefined;
-    if (!management) return false;
+    if (!management) return;
     await Promise.all([management.stopFollowing(), management.stopDeciding(this.#isOver ? 0 : DRAIN_OUTBOX_MS)]);
-    const isStored = await this.#confirm(management, FLUSH_MS);
+    await this.#confirm(management, FLUSH_MS);
     this.#isOver = true;
     pool.onTrace.length = 0;
     await waitAtMost(premises.clock, FLUSH_MS, management.server.close());
-    return isStored;
   }
 
   get #mayAct(): boolean {

@@ -177,7 +177,9 @@ export class StandIn {
       this.#isChanged = true;
     };
     return {
-      addRun: (run) => void (this.#posted.delete(runId(run)) || this.#runs.push(run)),
+      addRun: (run) => {
+        if (!this.#posted.delete(runId(run))) this.#runs.push(run);
+      },
       addEvent: (event) => void this.#events.push(event),
       putState: (id, state) =>
         change(() => {
