@@ -12,6 +12,15 @@ const ISOLATED = [
   'test/probes/host.test.ts',
 ];
 
+/** These run on SQLite, and again on PostgreSQL. See test/support/database.ts. */
+const ON_BOTH_DATABASES = [
+  'test/history/{compaction,figures,purge}.test.ts',
+  'test/results/{pull,push}.test.ts',
+  'test/store/*.test.ts',
+  'test/telemetry/stored.test.ts',
+];
+const ON_POSTGRES = 'test/postgres/*.test.ts';
+
 export default defineConfig({
   test: {
     setupFiles: ['test/support/setup.ts'],
@@ -23,7 +32,19 @@ export default defineConfig({
     expect: { requireAssertions: true, poll: { timeout: 15_000, interval: 20 } },
     projects: [
       { extends: true, test: { name: 'isolated', include: ISOLATED } },
-      { extends: true, test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: ISOLATED, isolate: false } },
+      {
+        extends: true,
+        test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: [...ISOLATED, ON_POSTGRES], isolate: false },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'postgres',
+          include: [...ON_BOTH_DATABASES, ON_POSTGRES],
+          globalSetup: 'test/support/shared-postgres.ts',
+          isolate: false,
+        },
+      },
     ],
   },
 });

@@ -5,6 +5,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { ColumnDefinitionBuilder, Kysely, Migration } from 'kysely';
 import { runView, type Run } from '../engine/run.ts';
+import { awaitTurn, inTurn } from './dialect.ts';
 import type { Tables } from './tables.ts';
 
 export interface FeedTables {
@@ -144,7 +145,11 @@ export class Feed {
   }
 
   cursors(db = this.#db): Promise<SinkCursor[]> {
-    return db.selectFrom('feed_cursors').select(['sink', 'position', 'lost', 'left_at as leftAt']).execute();
+    return db
+      .selectFrom('feed_cursors')
+      .select(['sink', 'position', 'lost', 'left_at as leftAt'])
+      .orderBy('sink')
+      .execute();
   }
 
   async moveCursor(sink: string, position: number, lost: number): Promise<void> {
@@ -157,7 +162,7 @@ export class Feed {
   }
 
   async forgetCursors(leftBefore: number): Promise<void> {
-    await this.#db.deleteFrom('feed_cursors').where('left_at', '<', leftBefore).execute();
+    await inTurn(this.#db, (db) => db.deleteFrom('feed_cursors').where('left_at', '<', leftBefore).execute());
   }
 
   /** The first runs that are still kept between two positions. One run may be over `most.bytes`. */
@@ -227,8 +232,10 @@ export class Feed {
   async #enrol(db: Kysely<Tables>, { now, sinks }: Demand, head: number): Promise<void> {
     const cursors = await this.cursors(db);
     const leaving = cursors.filter(({ sink, leftAt }) => leftAt === null && !sinks.includes(sink));
-    const mark = (sink: string, at: number | null) =>
-      db.updateTable('feed_cursors').set({ left_at: at }).where('sink', '=', sink).execute();
+    const mark = async (sink: string, at: number | null): Promise<void> => {
+      await awaitTurn(db);
+      await db.updateTable('feed_cursors').set({ left_at: at }).where('sink', '=', sink).execute();
+    };
     for (const { sink } of leaving) await mark(sink, now);
     const position = Math.min(head, ...leaving.map((cursor) => cursor.position));
     for (const sink of sinks) {

@@ -1,7 +1,7 @@
-import { Migrator, type ColumnDefinitionBuilder, type Kysely, type Migration } from 'kysely';
+import { Migrator, sql, type ColumnDefinitionBuilder, type Kysely, type Migration } from 'kysely';
 import { messageOf } from '../text/errors.ts';
 import { clusterMigration } from './cluster/tables.ts';
-import { inKeyOrder } from './dialect.ts';
+import { byteOrderMigration, inKeyOrder, isPostgres } from './dialect.ts';
 import { feedMigration } from './feed.ts';
 import { revisionIndexesMigration } from './revisions.ts';
 import { blocksMigration } from './runs.ts';
@@ -85,14 +85,30 @@ export const MIGRATIONS: Record<string, Migration> = {
   '004-feed': feedMigration,
   '005-revision-indexes': revisionIndexesMigration,
   '006-cluster': clusterMigration,
+  '007-byte-order': byteOrderMigration,
 };
 
 export async function migrate(db: Kysely<Tables>, migrations = MIGRATIONS): Promise<void> {
   const { error } = await new Migrator({
     db,
+    // Kysely would else take its tables in any other schema for those of this one.
+    migrationTableSchema: isPostgres(db) ? await usableSchema(db) : undefined,
     provider: { getMigrations: () => Promise.resolve(migrations) },
   }).migrateToLatest();
   if (error === undefined) return;
   const isNewer = /previously executed migration .* is missing/.test(messageOf(error));
   throw isNewer ? new Error('it was written by a newer version of Watchbill') : error;
+}
+
+/** In another encoding, one character of a target's answer could fail every write. */
+async function usableSchema(db: Kysely<Tables>): Promise<string | undefined> {
+  const { schema, encoding } = await db
+    .selectNoFrom([
+      sql<string | null>`current_schema()`.as('schema'),
+      sql<string>`current_setting('server_encoding')`.as('encoding'),
+    ])
+    .executeTakeFirstOrThrow();
+  // SQL_ASCII stores whatever bytes it is given.
+  if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') throw new Error(`its encoding is ${encoding}, and must be UTF8`);
+  return schema ?? undefined;
 }

@@ -70,8 +70,12 @@ class Dialect extends PostgresDialect {
 /** PostgreSQL refuses a NUL in text, and one in a target's answer must not fail the write of every other run. */
 class Compiler extends PostgresQueryCompiler {
   protected override addParameter(value: unknown): void {
-    super.addParameter(typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
+    super.addParameter(Array.isArray(value) ? value.map(withoutNul) : withoutNul(value));
   }
+}
+
+function withoutNul(value: unknown): unknown {
+  return typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value;
 }
 
 /** For messages: where it is, without who logs in. Refuses what is no PostgreSQL URL, without repeating it. */

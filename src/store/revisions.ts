@@ -193,7 +193,7 @@ export class RevisionArchive {
           .as('before'),
       ])
       .where('revision', 'in', sequences);
-    return (tasks ? query.where('task', 'in', tasks) : query).orderBy('task').execute();
+    return (tasks ? query.where('task', 'in', tasks) : query).orderBy('task').orderBy('revision').execute();
   }
 
   async settingsAt(sequence: number): Promise<Settings> {
@@ -212,6 +212,7 @@ export class RevisionArchive {
           .whereRef('all.task', '=', 'version.task')
           .where('all.revision', '<=', row.sequence),
       )
+      .orderBy('task')
       .execute();
     const tasks = versions.flatMap(({ id, file, definition: json }) => (json === null ? [] : { id, file, json }));
     return { settings: revisionOf(row).settings, tasks };

@@ -3,6 +3,7 @@ import { sql, type Kysely, type Migration } from 'kysely';
 import { hasVerdict, OUTCOMES, type Run } from '../engine/run.ts';
 import { DAY, HOUR, MINUTE } from '../time/duration.ts';
 import type { Range } from '../time/range.ts';
+import { awaitTurn } from './dialect.ts';
 import { inSlices } from './slices.ts';
 import type { Tables } from './tables.ts';
 
@@ -68,6 +69,7 @@ export function insertRuns(db: Kysely<Tables>, runs: Run[]): Promise<void> {
 
 /** A task's latest runs are always rows. */
 export async function endVerdicts(db: Kysely<Tables>, ends: Map<string, number>): Promise<void> {
+  if (ends.size > 0) await awaitTurn(db);
   const tasksByEnd = new Map<number, string[]>();
   for (const [task, at] of ends) if (!tasksByEnd.get(at)?.push(task)) tasksByEnd.set(at, [task]);
   for (const [at, tasks] of tasksByEnd)
@@ -115,8 +117,9 @@ export class RunReader {
     return this.#atOneMoment(async (db) => {
       const window: Window = { rows: [], blocks: [] };
       for (const task of tasks) {
-        for (const row of await rowsIn(db, task, range, only).selectAll().execute()) window.rows.push(runOf(row));
-        for (const { runs } of await blocksIn(db, task, range, only).select('runs').execute()) window.blocks.push(runs);
+        for (const row of await wholeRows(db, task, range, only).execute()) window.rows.push(runOf(row));
+        const blocks = blocksIn(db, task, range, only).select('runs').orderBy('first_at');
+        for (const { runs } of await blocks.execute()) window.blocks.push(runs);
       }
       return window;
     });
@@ -135,8 +138,7 @@ export class RunReader {
     return this.#atOneMoment(async (db) => {
       const before = { from: 0, to: from + 1 };
       const lastVerdict = rowsIn(db, task, before).select('scheduled_at').where('outcome', 'in', VERDICTS);
-      const rows = await rowsIn(db, task, { from: 0, to })
-        .selectAll()
+      const rows = await wholeRows(db, task, { from: 0, to })
         .where('scheduled_at', '>=', (is) =>
           is.fn.coalesce(lastVerdict.orderBy('scheduled_at', 'desc').limit(1), is.val(from)),
         )
@@ -149,6 +151,7 @@ export class RunReader {
           sql<Uint8Array | null>`case when ${isWanted} and not ${isRolledUp} then runs end`.as('runs'),
         ])
         .where((is) => is.or([is('last_at', '>=', from), is('first_at', '=', lastBlock)]))
+        .orderBy('first_at')
         .execute();
       return { rows: rows.map(runOf), blocks };
     });
@@ -178,11 +181,16 @@ function rowsIn(db: Kysely<Tables>, task: string, { from, to }: Range, only?: On
   return only === 'exceptions' ? all.where(HAS_EXCEPTIONS.runs) : only ? all.where('outcome', '!=', 'ok') : all;
 }
 
+function wholeRows(db: Kysely<Tables>, task: string, range: Range, only?: Only) {
+  return rowsIn(db, task, range, only).selectAll().orderBy('scheduled_at').orderBy('execution');
+}
+
 function blocksIn(db: Kysely<Tables>, task: string, { from, to }: Range, only?: Only) {
   const all = db.selectFrom('blocks').where('task', '=', task).where('last_at', '>=', from).where('first_at', '<', to);
   return only ? all.where(only, '>', 0) : all;
 }
 
+/** PostgreSQL takes only whole numbers as times, and one that it refused would fail every run of the batch. */
 function runRow({
   task,
   scheduledAt,
@@ -198,10 +206,10 @@ function runRow({
 }: Run): Tables['runs'] {
   return {
     task,
-    scheduled_at: scheduledAt,
+    scheduled_at: Math.round(scheduledAt),
     execution,
     started_at: Math.round(startedAt),
-    period: period === undefined ? null : Math.round(Math.min(period, LONGEST_PERIOD)),
+    period: period === undefined || Number.isNaN(period) ? null : Math.round(Math.min(period, LONGEST_PERIOD)),
     ms,
     outcome,
     attempts,

@@ -157,6 +157,7 @@ export class Store {
         ),
       )
       .selectAll('runs')
+      .orderBy('runs.execution')
       .$castTo<Tables['runs'] | { task: null }>()
       .execute();
     const lastRunOf = new Map(lastRuns.map((row) => [row.task, row.task === null ? undefined : runOf(row)]));

@@ -2,6 +2,7 @@
 import { sql, type Kysely } from 'kysely';
 import type { EngineEvent } from '../engine/events.ts';
 import type { Run } from '../engine/run.ts';
+import { inTurn } from './dialect.ts';
 import { runOf, type Block } from './runs.ts';
 import { inSlices } from './slices.ts';
 import type { Tables } from './tables.ts';
@@ -36,7 +37,7 @@ export class Upkeep {
 
   /** Replaces up to `count` of a task's oldest rows with the block that `blockOf` makes of them. Gives how many. */
   compact(task: string, count: number, blockOf: (runs: Run[]) => Block): Promise<number> {
-    return this.#db.transaction().execute(async (db) => {
+    return inTurn(this.#db, async (db) => {
       const oldest = db
         .selectFrom('runs')
         .select(ROW_BYTES.as('bytes'))
@@ -60,7 +61,7 @@ export class Upkeep {
 
   /** Replaces the blocks that start at `since` or later with one. `blockOf` gets their runs, oldest first. */
   merge(task: string, since: number, blockOf: (runs: Uint8Array[]) => Block): Promise<void> {
-    return this.#db.transaction().execute(async (db) => {
+    return inTurn(this.#db, async (db) => {
       const newest = db.deleteFrom('blocks').where('task', '=', task).where('first_at', '>=', since);
       const blocks = await newest.returning(['first_at', 'runs']).execute();
       const inOrder = blocks.toSorted((a, b) => a.first_at - b.first_at).map(({ runs }) => runs);
@@ -70,7 +71,7 @@ export class Upkeep {
 
   /** Deletes some of a task's runs from before a time, and gives whether none is left. `restOf` keeps a block's later runs. */
   purgeRuns(task: string, before: number, restOf: (runs: Uint8Array) => Block): Promise<boolean> {
-    return this.#db.transaction().execute(async (db) => {
+    return inTurn(this.#db, async (db) => {
       const rows = await deleteOldest(db, task, ROWS_AT_ONCE, before).returning('scheduled_at').execute();
       const old = db.selectFrom('blocks').select('first_at').where('task', '=', task).where('first_at', '<', before);
       const blocks = await db

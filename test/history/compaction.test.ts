@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { unpack } from '../../src/history/packing.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/time/duration.ts';
 import { ALL_TIME } from '../../src/time/range.ts';
+import { isOnPostgres, refuseInserts } from '../support/database.ts';
 import { run, seeded, series, stores, T0, views } from './support.ts';
 
 /** HTTPS checks of a distant target, with an outage now and then. */
@@ -60,7 +61,10 @@ it('keeps every run whole in under 24 bytes, with its rollups, and changes no an
   const before = await answers();
   await compact();
 
-  const { rows }: any = await sql`select sum(pgsize) as bytes from dbstat where name like 'blocks%'`.execute(db);
+  const size = isOnPostgres
+    ? sql`select sum(pg_column_size(blocks.*)) as bytes from blocks`
+    : sql`select sum(pgsize) as bytes from dbstat where name like 'blocks%'`;
+  const { rows }: any = await size.execute(db);
   expect(rows[0].bytes / runs.length).toBeLessThan(24);
   expect((await db.selectFrom('runs').selectAll().execute()).length).toBe(20);
   expect(views(await all())).toEqual(views(runs));
@@ -138,14 +142,13 @@ it('drops only the free text that an old good run has to itself', async () => {
 it('loses nothing when a block cannot be written, and goes on to the next task', async () => {
   const { db, add, compact, all } = await stores();
   await add([...series(300), ...series(300, () => ({ task: 'b' }))]);
-  await sql`create trigger no_room before insert on blocks when new.task = 'a' begin select raise(abort, 'no room'); end`.execute(
-    db,
-  );
+  await refuseInserts(db, 'blocks', 'no room', "new.task = 'a'");
   await expect(compact()).rejects.toThrow('cannot compact a: no room');
   expect([await all(), await db.selectFrom('blocks').select('task').execute()]).toEqual([series(300), [{ task: 'b' }]]);
 });
 
-it.each([
+// The sizes are the same on any database.
+it.skipIf(isOnPostgres).each([
   ['long texts', 700, (i) => ({ tail: `${i} `.padEnd(10_000, 'x') })],
   [
     'ever new names',

@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { revisionOf } from '../../src/config/revision.ts';
 import { Events } from '../../src/engine/events.ts';
 import { AppliedRevisions } from '../../src/engine/revisions/applied.ts';
@@ -10,14 +8,12 @@ import { compaction } from '../../src/history/compaction.ts';
 import { seriesView, statsView } from '../../src/history/figures.ts';
 import { History } from '../../src/history/history.ts';
 import { Journal } from '../../src/store/journal.ts';
-import { migrate } from '../../src/store/migrations.ts';
-import { openSqlite } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
 import { MINUTE } from '../../src/time/duration.ts';
 import { ALL_TIME } from '../../src/time/range.ts';
 import { FakeClock, quietLog } from '../support/clock.ts';
 import { load } from '../support/config.ts';
-import { scratch } from '../support/files.ts';
+import { database } from '../support/database.ts';
 
 export const T0 = Date.parse('2027-01-04T00:00:00Z');
 export const noRest = async () => {};
@@ -52,11 +48,8 @@ export const series = (count, vary: any = () => ({}), { from = T0, period = MINU
 export const views = (runs) => runs.map(runView);
 
 /** A real database, with a roster over it on a fake clock. Nothing runs. */
-export async function stores(directory = scratch()) {
-  const file = join(directory, 'watchbill.db');
-  const db = openSqlite(file);
-  onTestFinished(() => db.destroy());
-  await migrate(db);
+export async function stores(directory?) {
+  const { db, url } = await database(directory);
   const [store, clock] = [new Store(db), new FakeClock()];
   const journal = new Journal(store, clock, quietLog);
   const events = new Events(clock, quietLog, journal);
@@ -66,8 +59,8 @@ export async function stores(directory = scratch()) {
   const history = new History(store.runs);
   const viewpoint = (now = Infinity) => ({ now, isScheduled: true });
   return {
-    file,
     db,
+    url,
     store,
     clock,
     journal,

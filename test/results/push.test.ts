@@ -1,7 +1,7 @@
-import Database from 'better-sqlite3';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { FEED_BOUNDS } from '../../src/results/trim.ts';
 import { DAY, HOUR, MINUTE } from '../../src/time/duration.ts';
+import { refuseInserts } from '../support/database.ts';
 import { privateCa } from '../support/pki.ts';
 import { reply, webServer } from '../support/servers.ts';
 import { feeding, sink } from './support.ts';
@@ -211,14 +211,12 @@ describe('the feed', () => {
   it('is rolled back with the runs, and leaves no gap when they are written again', async () => {
     const lake = await sink();
     const feed = await feeding(undefined);
-    const db = new Database(feed.file);
-    onTestFinished(() => void db.close());
-    db.exec("create trigger full before insert on facts begin select raise(abort, 'disk full'); end");
+    const mend = await refuseInserts(feed.db, 'facts', 'disk full');
     await feed.apply({ lake: lake.spec });
     await feed.store(3);
     await feed.pass();
     expect([feed.parts.journal.error, lake.ids()]).toEqual(['disk full', []]);
-    db.exec('drop trigger full');
+    await mend();
     await feed.pass(2000);
     expect(lake.ids()).toEqual(feed.ids);
   });

@@ -1,20 +1,20 @@
-import { join } from 'node:path';
 import fastify from 'fastify';
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { Notices } from '../../src/alerts/notices.ts';
 import { Events } from '../../src/engine/events.ts';
 import { runId } from '../../src/engine/run.ts';
 import { NameResolver } from '../../src/net/name-resolver.ts';
 import { Results } from '../../src/results/results.ts';
 import { Jobs } from '../../src/runtime/jobs.ts';
-import { openStore } from '../../src/runtime/open-store.ts';
+import { readStore } from '../../src/runtime/open-store.ts';
 import { Vault } from '../../src/secrets/vault.ts';
 import { resultRoutes } from '../../src/server/results.ts';
 import { Journal } from '../../src/store/journal.ts';
+import { Store } from '../../src/store/store.ts';
 import { WaryClock } from '../../src/time/wary-clock.ts';
 import { FakeClock } from '../support/clock.ts';
 import { load, minimal } from '../support/config.ts';
-import { scratch } from '../support/files.ts';
+import { database } from '../support/database.ts';
 import { webServer } from '../support/servers.ts';
 
 const REQUEST_DEADLINE = 30_000;
@@ -32,7 +32,7 @@ export async function sink(options?) {
 
 /** `Results` on a real store and real sockets. The clock is fake, and moves only while nothing is under way. */
 export async function feeding(results, env = {}) {
-  const [clock, file] = [new FakeClock(), join(scratch(), 'test.db')];
+  const [clock, { db, connect }] = [new FakeClock(), await database()];
   const [notices, logs]: string[][] = [[], []];
   const engine = { roster: { settings: {} as any } };
   const waryClock = new WaryClock(clock, undefined, () => {});
@@ -61,8 +61,7 @@ export async function feeding(results, env = {}) {
   const isBusy = (): boolean => queries > 0 || deadlines.size > it.hanging;
 
   async function boot() {
-    const { store, facts } = await openStore(file);
-    onTestFinished(() => store.close());
+    const { store, facts } = await readStore(new Store(connect()));
     counted(store, 'write');
     for (const name of ['head', 'cursors', 'read', 'moveCursor', 'forgetCursors', 'positionAt', 'trim'])
       counted(store.feed, name);
@@ -91,7 +90,7 @@ export async function feeding(results, env = {}) {
 
   const it = {
     clock,
-    file,
+    db,
     engine,
     notices,
     logs,

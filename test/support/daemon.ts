@@ -14,8 +14,8 @@ export function serverUser() {
 }
 
 /** A scratch directory that only that user can read. */
-export function serverDirectory(files = {}) {
-  const directory = scratch(files);
+export function serverDirectory(files = {}, atEnd?) {
+  const directory = scratch(files, atEnd);
   const { uid, gid } = serverUser().ids;
   for (const path of [directory, ...Object.keys(files).map((name) => join(directory, name))]) {
     chmodSync(path, path === directory ? 0o700 : 0o600);
@@ -25,7 +25,7 @@ export function serverDirectory(files = {}) {
 }
 
 /** Runs a server in the foreground until the test ends. Resolves once its output matches `ready`. */
-export async function daemon(program, args, { cwd, ready, stopWith = 'SIGTERM' }: any) {
+export async function daemon(program, args, { cwd, ready, stopWith = 'SIGTERM', atEnd = onTestFinished }: any) {
   const env = { PATH: process.env.PATH, LC_ALL: 'C' };
   const child = spawn(program, args, { cwd, env, ...serverUser().ids, stdio: ['ignore', 'pipe', 'pipe'] });
   const exited = once(child, 'exit');
@@ -33,7 +33,7 @@ export async function daemon(program, args, { cwd, ready, stopWith = 'SIGTERM' }
     child.kill(stopWith);
     await exited;
   };
-  onTestFinished(stop);
+  atEnd(stop);
   let log = '';
   await new Promise<void>((resolve, reject) => {
     for (const stream of [child.stdout, child.stderr])

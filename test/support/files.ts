@@ -6,9 +6,9 @@ import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 
 /** A directory that is removed after the test. */
-export function scratch(files = {}) {
+export function scratch(files = {}, atEnd: any = onTestFinished) {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'watchbill-test-')));
-  onTestFinished(() => rmSync(directory, { recursive: true, force: true, maxRetries: 5 }));
+  atEnd(() => rmSync(directory, { recursive: true, force: true, maxRetries: 5 }));
   writeFiles(directory, files);
   return directory;
 }

@@ -19,11 +19,12 @@ function programs(context) {
 
 /**
  * A new PostgreSQL server on loopback, until the test ends. The user `postgres` needs no password. `tls` is a
- * certificate and its key. After `stop`, `start` brings it back with its data and its port.
+ * certificate and its key. After `stop`, `start` brings it back with its data and its port. `atEnd` takes the
+ * cleaning up, for a server that belongs to no one test.
  */
-export async function postgres(context, { tls }: any = {}) {
+export async function postgres(context, { tls, atEnd }: any = {}) {
   const bin = programs(context);
-  const cwd = serverDirectory(tls ? { 'server.crt': tls.cert, 'server.key': tls.key } : {});
+  const cwd = serverDirectory(tls ? { 'server.crt': tls.cert, 'server.key': tls.key } : {}, atEnd);
   const data = join(cwd, 'data');
   const options = ['-D', data, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'];
   await promisify(execFile)(join(bin, 'initdb'), options, { cwd, ...serverUser().ids });
@@ -37,7 +38,8 @@ export async function postgres(context, { tls }: any = {}) {
   };
   const args = ['-D', data, ...Object.entries(settings).flatMap((setting) => ['-c', setting.join('=')])];
   // SIGINT is the shutdown that does not wait for clients.
-  const launch = () => daemon(join(bin, 'postgres'), args, { cwd, ready: /ready to accept/, stopWith: 'SIGINT' });
+  const launch = () =>
+    daemon(join(bin, 'postgres'), args, { cwd, ready: /ready to accept/, stopWith: 'SIGINT', atEnd });
   let server = await launch();
   return {
     port,

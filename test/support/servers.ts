@@ -75,7 +75,9 @@ export async function receiver() {
 }
 
 export async function closedPort() {
-  const { port, close } = await listen(createTcpServer());
-  close();
+  const server = createTcpServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port }: any = server.address();
+  server.close();
   return port;
 }

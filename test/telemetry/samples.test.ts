@@ -5,21 +5,14 @@ import Database from 'better-sqlite3';
 import { describe, expect, it, vi } from 'vitest';
 import { figuresOf, rowOf } from '../../src/telemetry/figures.ts';
 import { HostMeter } from '../../src/telemetry/host-meter.ts';
-import { Series } from '../../src/telemetry/series.ts';
 import { ThreadMeter } from '../../src/telemetry/thread-meter.ts';
 import { systemClock } from '../../src/time/clock.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../../src/time/duration.ts';
+import { HOUR, MINUTE, SECOND } from '../../src/time/duration.ts';
 import { ROOT } from '../support/cli.ts';
 import { FakeClock } from '../support/clock.ts';
 import { scratch, writeFiles } from '../support/files.ts';
 import { cronTask, task } from '../support/simulation.ts';
-import { measured, realStore } from './support.ts';
-
-const NOON = Date.parse('2027-01-04T12:00:00Z');
-
-async function points(series, from, to, step, now = to) {
-  return (await series.read({ from, to, step }, now)).rows.map(({ row }) => figuresOf(row));
-}
+import { measured, NOON, points, realStore } from './support.ts';
 
 describe('the scheduler in a sample', () => {
   it('counts outcomes, and the durations of the probes that passed', async () => {
@@ -193,47 +186,5 @@ describe('the host in a sample', () => {
     await new Promise(setImmediate);
     clock.advance(SECOND);
     expect(await taking).toMatchObject({ diskFree: undefined, load1: expect.any(Number) });
-  });
-});
-
-describe('stored samples', () => {
-  it('merge by sum, peak, least and mean over time, leaving out what is not known', async () => {
-    const series = new Series((await realStore()).store.samples);
-    const samples = [
-      { seconds: 60, passed: 5, delayP99: 9, diskFree: 70, load1: 1 },
-      { seconds: 20, passed: 2, delayP99: 4, diskFree: 50, load1: 5 },
-      { seconds: 60, passed: 0 },
-    ];
-    for (const [i, figures] of samples.entries()) await series.save({ at: NOON + i * MINUTE, row: rowOf(figures) });
-    const merged = { seconds: 140, passed: 7, delayP99: 9, diskFree: 50, load1: 2, openFiles: null };
-    for (const step of [5 * MINUTE, HOUR, 3 * HOUR])
-      expect(await points(series, NOON, NOON + step, step)).toMatchObject([merged]);
-  });
-
-  it('are kept by the minute for 2 days, and by the hour for 90', async () => {
-    const { store } = await realStore();
-    const series = new Series(store.samples);
-    for (const days of [91, 89, 3, 1]) await series.save({ at: NOON - days * DAY, row: rowOf({ passed: days }) });
-    await series.purge(NOON);
-    const kept = async (step) =>
-      (await store.samples.read('local', step, { from: 0, to: NOON })).map(({ row }) => figuresOf(row).passed);
-    expect([await kept(MINUTE), await kept(HOUR)]).toEqual([[1], [89, 3, 1]]);
-    const from = NOON - 3 * DAY;
-    expect((await series.read({ from, to: from + HOUR, step: MINUTE }, NOON)).step).toBe(HOUR);
-    expect(await points(series, from, from + HOUR, MINUTE, NOON)).toMatchObject([{ passed: 3 }]);
-  });
-
-  it('are purged by a job, but not just after the clock has jumped', async () => {
-    const { telemetry, jobs, clock, flow } = await measured([]);
-    const hour = () => points(telemetry.sampler.series, NOON - HOUR, NOON, HOUR);
-    await telemetry.sampler.series.save({ at: NOON - HOUR, row: rowOf({ passed: 1 }) });
-    clock.wall += 100 * DAY;
-    await flow(2 * SECOND);
-    telemetry.start();
-    await jobs.run('sample-purge');
-    expect(await hour()).toMatchObject([{ passed: 1 }]);
-    clock.stall(3 * DAY);
-    await jobs.run('sample-purge');
-    expect(await hour()).toMatchObject([{ passed: null }]);
   });
 });

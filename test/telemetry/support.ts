@@ -1,22 +1,26 @@
-import { join } from 'node:path';
 import { pino } from 'pino';
-import { onTestFinished } from 'vitest';
 import { Jobs } from '../../src/runtime/jobs.ts';
-import { openStore } from '../../src/runtime/open-store.ts';
+import { Store } from '../../src/store/store.ts';
+import { figuresOf } from '../../src/telemetry/figures.ts';
 import { Telemetry } from '../../src/telemetry/telemetry.ts';
 import { WaryClock } from '../../src/time/wary-clock.ts';
 import { eventually } from '../support/cli.ts';
+import { database } from '../support/database.ts';
 import { scratch } from '../support/files.ts';
 import { simulate } from '../support/simulation.ts';
 
 export const ADA = { actor: 'ada', reason: undefined };
 
+export const NOON = Date.parse('2027-01-04T12:00:00Z');
+
+export async function points(series, from, to, step, now = to) {
+  return (await series.read({ from, to, step }, now)).rows.map(({ row }) => figuresOf(row));
+}
+
 export async function realStore() {
   const data = scratch();
-  const file = join(data, 'watchbill.db');
-  const { store } = await openStore(file);
-  onTestFinished(() => store.close());
-  return { data, file, store };
+  const { db, file } = await database(data);
+  return { data, file, store: new Store(db) };
 }
 
 /** Telemetry on a simulated engine and a real store. It has not started. */
