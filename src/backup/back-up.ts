@@ -10,13 +10,15 @@ import {
 } from '../runtime/data-directory.ts';
 import { companionsOf, snapshot, verify } from '../store/backup.ts';
 import { messageOf, UsageError } from '../text/errors.ts';
+import { NODE_FILE, refuseOnNode } from './node-mark.ts';
 import { stage } from './staging.ts';
 
-const OWN_NAMES = new Set([ADDRESS_FILE, DATABASE_FILE, LOCK_FILE, MIRROR_FOLDER, TOKEN_FILE]);
+const OWN_NAMES = new Set([ADDRESS_FILE, DATABASE_FILE, LOCK_FILE, MIRROR_FOLDER, NODE_FILE, TOKEN_FILE]);
 const SQLITE_HEADER = Buffer.from('SQLite format 3\0');
 
 /** Both paths are absolute. Resolves once the copy is verified and on the disk. */
 export async function backUp(data: string, file: string, mayReplace: boolean): Promise<void> {
+  refuseOnNode(data);
   try {
     if (!statSync(join(data, DATABASE_FILE), { throwIfNoEntry: false })) throw new Error(`it has no ${DATABASE_FILE}`);
     const database = realpathSync(join(data, DATABASE_FILE));

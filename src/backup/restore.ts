@@ -9,6 +9,7 @@ import { Journal } from '../store/journal.ts';
 import { messageOf, UsageError } from '../text/errors.ts';
 import { rfc3339, systemClock as clock } from '../time/clock.ts';
 import { bridgeGap, type Bridged } from './gap.ts';
+import { refuseOnNode } from './node-mark.ts';
 import { stage, syncToDisk } from './staging.ts';
 
 export interface Restored extends Bridged {
@@ -22,6 +23,7 @@ export interface Restored extends Bridged {
 
 /** Both paths are absolute. The database in `data` stays as it is until the new one is ready to take its place. */
 export async function restore(file: string, data: string): Promise<Restored> {
+  refuseOnNode(data);
   let unlock: (() => void) | undefined;
   try {
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error('there is no such file');

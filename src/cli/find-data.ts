@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join, sep } from 'node:path';
+import { NODE_FILE } from '../backup/node-mark.ts';
 import {
   DATABASE_FILE,
   defaultDataDirectories,
@@ -12,7 +13,7 @@ import { UsageError } from '../text/errors.ts';
 /** That of the runtime which other commands would talk to, or with none running, that of a stopped one. */
 export function findDataDirectory(configDirectory: string): string {
   const all = defaultDataDirectories()
-    .filter((data) => existsSync(join(data, DATABASE_FILE)))
+    .filter((data) => [DATABASE_FILE, NODE_FILE].some((name) => existsSync(join(data, name))))
     .map((data) => ({ data, address: liveAddress(data) }));
   const url = process.env['WATCHBILL_URL']?.replace(/\/+$/, '') || undefined;
   const running = all.filter(({ address }) => address && (url ?? address.url) === address.url);

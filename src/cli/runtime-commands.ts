@@ -1,7 +1,7 @@
 import { Argument, Option, type Command } from 'commander';
 import { MINUTE, SECOND } from '../time/duration.ts';
 import { addAccessOptions } from './access-commands.ts';
-import { addClusterOptions } from './cluster-commands.ts';
+import { addClusterOptions, defineMigrate } from './cluster-commands.ts';
 import { handledBy } from './handler.ts';
 import {
   allowExecOption,
@@ -115,6 +115,7 @@ export function defineRuntimeCommands(program: Command): void {
     .option('--branch <name>', 'the --branch that "run" is given')
     .option('--path <dir>', 'the --path that "run" is given')
     .action(handledBy(() => import('./commands/restore.ts')));
+  defineMigrate(program);
 
   program.commandsGroup('Acting on the runtime:');
   const onTasks = (name: string, description: string): Command =>

@@ -1,5 +1,6 @@
 /** Starts the runtime, and takes it apart in the right order. */
 import { join } from 'node:path';
+import { markNode } from '../backup/node-mark.ts';
 import { LoneCrew } from '../cluster/lone-crew.ts';
 import { WORKER } from '../engine/owners.ts';
 import { listen } from '../server/base.ts';
@@ -23,12 +24,16 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const premises = await openPremises(options);
   if (database === undefined) return startAlone(premises);
   const { startNode } = await import('../cluster/start-node.ts');
-  return startNode(premises, database);
+  const { placeOfDatabase } = await import('../store/postgres.ts');
+  const node = await startNode(premises, database);
+  markNode(premises.data, placeOfDatabase(database));
+  return node;
 }
 
 async function startAlone(premises: Premises): Promise<Runtime> {
   const { options, clock, data } = premises;
   const opened = await openStore(join(data, DATABASE_FILE));
+  markNode(data, undefined);
   const { store, facts } = opened;
   const source = await premises.chosen.open(data, facts.branch);
   const pool = premises.startPool({

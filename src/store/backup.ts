@@ -35,8 +35,8 @@ export function snapshot(file: string, copy: string): void {
   reading(file, (database) => database.prepare('vacuum into ?').run(copy));
 }
 
-/** Throws unless it is a whole database of Watchbill's. Gives whether a later version has migrated it. */
-export function verify(file: string): { isNewer: boolean } {
+/** Throws unless it is a whole database of Watchbill's. Gives whether another version was the last to migrate it. */
+export function verify(file: string): { isNewer: boolean; isOlder: boolean } {
   return reading(file, (database) => {
     const hasTable = database.prepare('select 1 from sqlite_schema where name = ?').get(DEFAULT_MIGRATION_TABLE);
     const applied = hasTable ? database.prepare(`select name from ${DEFAULT_MIGRATION_TABLE}`).pluck().all() : [];
@@ -47,7 +47,7 @@ export function verify(file: string): { isNewer: boolean } {
       throw new Error('it is cut short');
     const verdict = String(database.pragma('integrity_check(1)', { simple: true }));
     if (verdict !== 'ok') throw new Error(`it is damaged (${verdict.split('\n').at(-1)})`);
-    return { isNewer: !applied.every((name) => known.has(name)) };
+    return { isNewer: !applied.every((name) => known.has(name)), isOlder: applied.length < known.size };
   });
 }
 
