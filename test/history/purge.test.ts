@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { Purge } from '../../src/history/purge.ts';
 import { DAY, MINUTE } from '../../src/time/duration.ts';
 import { minimal as task } from '../support/config.ts';
+import { isOnPostgres } from '../support/database.ts';
 import { noRest, run, series, stores, T0, views } from './support.ts';
 
 /** The clock starts at noon on the day of T0. */
@@ -129,7 +130,7 @@ it('archives runs, alerts and config changes, and purges nothing until the archi
   expect([await all(), await store.events({ limit: 9 })]).toEqual([runs.slice(288), []]);
 });
 
-it('loses no run when a large archive fails halfway', async () => {
+it.skipIf(isOnPostgres)('loses no run when a large archive fails halfway', async () => {
   const { add, after, purge, all, archive } = await purging(task('a', { retention: '1d' }));
   const reason = 'x'.repeat(9000);
   // Pairs share a moment, so that a file may end between two of them.

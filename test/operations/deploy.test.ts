@@ -45,7 +45,8 @@ it("starts on the unit's command line, and passes the image's health check while
 function optionsOf(args, variables) {
   const program = new Command().exitOverride();
   defineCommands(program);
-  const run = program.commands.find((command) => command.name() === 'run')!.action(() => {});
+  const [run] = program.commands.filter((command) => command.name() === 'run');
+  run.action(() => {});
   const ofImage = /^ENV (.*)$/m.exec(dockerfile)?.[1].split(' ') ?? [];
   const all = { ...Object.fromEntries(ofImage.map((pair) => pair.split('='))), ...variables };
   // The token is no option, since a command line is public.

@@ -45,7 +45,7 @@ it('hands everything over to a node, which resolves an alert that fired on SQLit
   await soon(() => [told('a').length, lake.runs.length > 0]).toEqual([1, true]);
   await alone.post('/engine/sample');
   await soon(() => hook.alerts().filter(({ monitor }) => monitor === 'disk').length).toBe(1);
-  const { token } = (await (await alone.post('/tokens', { name: 'ada', role: 'operator' })).json()) as any;
+  const { token }: any = await (await alone.post('/tokens', { name: 'ada', role: 'operator' })).json();
   await alone.post('/silences', { ids: ['quiet'], for: '1h', reason: 'Noisy' });
   await alone.post('/revision/pin', { revision: repo.first });
   repo.commit({ 'tasks/more.yaml': web.task('later') });

@@ -15,7 +15,7 @@ it('ends verdicts while their runs are being compacted, with no deadlock', async
   const { db, add, compact, all } = await stores();
   // A job that pings more often than it has to: each run vouches for a day.
   await add(series(300, (i) => ({ period: i < 100 ? DAY : 3 * DAY })));
-  let compacting;
+  let compacting: any;
   await db.transaction().execute(async (journal) => {
     // It has the later rows, and needs the earlier ones once compaction has begun with those.
     await endVerdicts(journal, new Map([['a', T0 + 2 * DAY]]));
@@ -34,7 +34,7 @@ it('purges a block that is being merged', async () => {
   await add(series(300));
   await compact();
   const { task: _, ...block } = await db.selectFrom('blocks').selectAll().executeTakeFirstOrThrow();
-  let both;
+  let both: any;
   await db.transaction().execute(async (other) => {
     await other.selectFrom('blocks').select('task').forUpdate().execute();
     const merging = store.upkeep.merge('a', 0, () => block);

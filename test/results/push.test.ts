@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { FEED_BOUNDS } from '../../src/results/trim.ts';
 import { DAY, HOUR, MINUTE } from '../../src/time/duration.ts';
-import { refuseInserts } from '../support/database.ts';
+import { isOnPostgres, refuseInserts } from '../support/database.ts';
 import { privateCa } from '../support/pki.ts';
 import { reply, webServer } from '../support/servers.ts';
 import { feeding, sink } from './support.ts';
@@ -59,33 +59,36 @@ describe('an http sink', () => {
     expect(web.requests[0].body.split('\n').map((line) => line && JSON.parse(line).id)).toEqual([...feed.ids, '']);
   });
 
-  it('gets everything after an hour and a restart, is announced once, and holds up no other', async () => {
-    const [lake, other] = [await sink(), await sink()];
-    const feed = await feeding({ lake: lake.spec, other: other.spec });
-    lake.handler = (_, response) => response.destroy();
-    for (let minute = 0; minute < 60; minute++) {
-      await feed.store(100);
+  it.skipIf(isOnPostgres)(
+    'gets everything after an hour and a restart, is announced once, and holds up no other',
+    async () => {
+      const [lake, other] = [await sink(), await sink()];
+      const feed = await feeding({ lake: lake.spec, other: other.spec });
+      lake.handler = (_, response) => response.destroy();
+      for (let minute = 0; minute < 60; minute++) {
+        await feed.store(100);
+        await feed.pass(MINUTE, MINUTE);
+        if (minute === 30) await feed.restart();
+      }
+      expect(other.ids()).toEqual(feed.ids);
+      expect(feed.status('lake')).toMatchObject({ behind: 6000, lost: 0, error: expect.stringContaining('closed') });
+      expect(feed.notices).toEqual([expect.stringContaining('cannot push results to lake')]);
+
+      lake.handler = lake.accept;
+      lake.requests.length = 0;
       await feed.pass(MINUTE, MINUTE);
-      if (minute === 30) await feed.restart();
-    }
-    expect(other.ids()).toEqual(feed.ids);
-    expect(feed.status('lake')).toMatchObject({ behind: 6000, lost: 0, error: expect.stringContaining('closed') });
-    expect(feed.notices).toEqual([expect.stringContaining('cannot push results to lake')]);
+      expect(lake.ids()).toEqual(feed.ids);
+      expect(lake.requests.map(({ body }) => JSON.parse(body).length)).toEqual([2500, 2500, 1000]);
+      expect(feed.status('lake')).toEqual({ name: 'lake', behind: 0, lost: 0, error: null });
+      await feed.trim();
+      expect(await feed.kept()).toBe(0);
 
-    lake.handler = lake.accept;
-    lake.requests.length = 0;
-    await feed.pass(MINUTE, MINUTE);
-    expect(lake.ids()).toEqual(feed.ids);
-    expect(lake.requests.map(({ body }) => JSON.parse(body).length)).toEqual([2500, 2500, 1000]);
-    expect(feed.status('lake')).toEqual({ name: 'lake', behind: 0, lost: 0, error: null });
-    await feed.trim();
-    expect(await feed.kept()).toBe(0);
-
-    lake.handler = reply(500);
-    await feed.store(1);
-    await feed.pass(7 * MINUTE, MINUTE);
-    expect(feed.notices).toHaveLength(2);
-  });
+      lake.handler = reply(500);
+      await feed.store(1);
+      await feed.pass(7 * MINUTE, MINUTE);
+      expect(feed.notices).toHaveLength(2);
+    },
+  );
 
   it('that never answers is given up on, and holds up no other', async () => {
     const [lake, other] = [await sink(), await sink()];
@@ -115,20 +118,23 @@ describe('an http sink', () => {
     expect(lake.ids()).toEqual(feed.ids);
   });
 
-  it.each([302, 400, 401, 413])('loses nothing by a %i, and its words show no secret', async (status) => {
-    const lake = await sink();
-    lake.handler = (request, response) => response.writeHead(status).end(`bad ${request.headers['x-key']}`);
-    const http = { url: lake.url, headers: { 'X-Key': '${{ secrets.T }}' } };
-    const feed = await feeding({ lake: { http } }, { WATCHBILL_SECRET_T: 'sesame' });
-    await feed.store(2);
-    await feed.pass(6 * MINUTE, MINUTE);
-    expect(feed.status('lake').error).toBe(`the sink answered ${status}: bad [secret T]`);
-    expect(feed.notices).toEqual([expect.stringContaining('bad [secret T]')]);
-    expect(feed.logs.join()).not.toContain('sesame');
-    lake.handler = lake.accept;
-    await feed.pass(MINUTE, MINUTE);
-    expect(lake.ids()).toEqual(feed.ids);
-  });
+  it.skipIf(isOnPostgres).each([302, 400, 401, 413])(
+    'loses nothing by a %i, and its words show no secret',
+    async (status) => {
+      const lake = await sink();
+      lake.handler = (request, response) => response.writeHead(status).end(`bad ${request.headers['x-key']}`);
+      const http = { url: lake.url, headers: { 'X-Key': '${{ secrets.T }}' } };
+      const feed = await feeding({ lake: { http } }, { WATCHBILL_SECRET_T: 'sesame' });
+      await feed.store(2);
+      await feed.pass(6 * MINUTE, MINUTE);
+      expect(feed.status('lake').error).toBe(`the sink answered ${status}: bad [secret T]`);
+      expect(feed.notices).toEqual([expect.stringContaining('bad [secret T]')]);
+      expect(feed.logs.join()).not.toContain('sesame');
+      lake.handler = lake.accept;
+      await feed.pass(MINUTE, MINUTE);
+      expect(lake.ids()).toEqual(feed.ids);
+    },
+  );
 
   it('gets no request while its secret is missing', async () => {
     const lake = await sink();

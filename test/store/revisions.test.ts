@@ -57,6 +57,8 @@ it('lists what changed, of all tasks, of some and of none', async () => {
     { sequence: 4, before: null, after: '1' },
   ]);
   expect([await revisions.versionPairs([]), await revisions.applications([])]).toEqual([[], []]);
-  expect((await revisions.applications([FIRST])).map(({ appliedAt }) => appliedAt).toSorted()).toEqual([10, 40]);
+  expect((await revisions.applications([FIRST])).map(({ appliedAt }) => appliedAt).toSorted((a, b) => a - b)).toEqual([
+    10, 40,
+  ]);
   expect((await revisions.definitionsSince('ab', 25)).toSorted()).toEqual(['1', '2']);
 });

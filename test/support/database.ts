@@ -11,6 +11,7 @@ import { scratch } from './files.ts';
 
 const shared: any = inject('postgres' as never);
 
+/** A heavy test, whose queries lighter ones make too, runs on SQLite alone. */
 export const isOnPostgres = shared !== undefined;
 
 /** `connect` opens it once more, as another process would. */
