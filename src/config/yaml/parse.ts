@@ -1,9 +1,10 @@
-import { Composer, isSeq, Lexer, Parser, type CST, type Document } from 'yaml';
-import { DEEPEST_NESTING, expandedTooFar, LARGEST_EXPANDED_FILE, LimitError, nestedTooDeep } from '../limits.ts';
+import { Composer, isSeq, type Document } from 'yaml';
+import { expandedTooFar, LARGEST_EXPANDED_FILE, LimitError } from '../limits.ts';
 import type { SourceText } from '../source-text.ts';
 import { markAt, type Marks } from './marks.ts';
 import type { Entry, ParsedFile } from './parsed-file.ts';
 import { explainFaults, faultOf, type SyntaxFault } from './syntax-faults.ts';
+import { tokens } from './tokens.ts';
 import { ValueReader } from './values.ts';
 
 // Duplicate keys are found by ValueReader: the library's check takes quadratic time.
@@ -32,19 +33,6 @@ export function parseYaml(source: SourceText): ParsedFile {
     return { entries: [], faults: [{ offset, message: error.message, local: false, rule: 'config/limit' }] };
   }
   return parsed;
-}
-
-/** Refuses deep nesting as it is read, before the library has built a tree of it. */
-function* tokens(text: string, progress: { offset: number }): Generator<CST.Token> {
-  const parser = new Parser();
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    // The stack also holds the document and the scalar being read.
-    if (parser.stack.length <= DEEPEST_NESTING + 2) continue;
-    progress.offset = parser.offset;
-    throw nestedTooDeep();
-  }
-  yield* parser.end();
 }
 
 /** Leaves out entries that a syntax fault may have reshaped, since findings about them would mislead. */

@@ -25,8 +25,16 @@ export class ValueReader {
   /** Where it was last, to say where a limit was passed. */
   offset = 0;
   readonly #anchors = new Map<string, Marked>();
+  /** A merge copies keys, so none is made until the whole document is known to be within the limits. */
+  readonly #merges: (() => void)[] = [];
 
-  read(node: ParsedNode | null, offsetIfEmpty = 0): Marked {
+  read(root: ParsedNode | null): Marked {
+    const marked = this.#read(root, 0);
+    for (const merge of this.#merges.splice(0)) merge();
+    return marked;
+  }
+
+  #read(node: ParsedNode | null, offsetIfEmpty: number): Marked {
     this.offset = node?.range[0] ?? offsetIfEmpty;
     const at = this.offset;
     if (isAlias(node)) {
@@ -63,7 +71,7 @@ export class ValueReader {
     const inside: Marks[] = [];
     const list: Marked = { value: values, marks: [at, at, inside], weight: VALUE_WEIGHT, depth: 1 };
     for (const item of node.items) {
-      const marked = this.read(item, at);
+      const marked = this.#read(item, at);
       values.push(marked.value);
       inside.push(marked.marks);
       grow(list, marked, 1);
@@ -79,7 +87,7 @@ export class ValueReader {
     for (const pair of node.items) {
       const keyAt = pair.key.range[0];
       const key = isScalar(pair.key) ? pair.key.source : undefined;
-      const marked = this.read(pair.value, keyAt);
+      const marked = this.#read(pair.value, keyAt);
       const isMerge = key === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN';
       grow(map, marked, isMerge ? 0 : 1);
       if (isMerge) merges.push(marked);
@@ -96,9 +104,11 @@ export class ValueReader {
       }
     }
     for (const { value, marks } of merges) {
-      if (Array.isArray(value))
-        value.forEach((each, i) => this.#merge(each, markAt(marks, i) ?? marks, values, inside));
-      else this.#merge(value, marks, values, inside);
+      this.#merges.push(() => {
+        if (Array.isArray(value))
+          value.forEach((each, i) => this.#merge(each, markAt(marks, i) ?? marks, values, inside));
+        else this.#merge(value, marks, values, inside);
+      });
     }
     return map;
   }

@@ -6,7 +6,7 @@ import type { Signers } from '../../source/signers.ts';
 import type { Snapshot, Source } from '../../source/source.ts';
 import type { Journal } from '../../store/journal.ts';
 import type { Pin, RevisionArchive } from '../../store/revisions.ts';
-import { UsageError } from '../../text/errors.ts';
+import { codeOf, UsageError } from '../../text/errors.ts';
 import { shortCommit } from '../../text/words.ts';
 import { waitAtMost, type Clock } from '../../time/clock.ts';
 import { SECOND } from '../../time/duration.ts';
@@ -17,7 +17,7 @@ import { applyRevision } from './apply.ts';
 import type { LintCounts } from './compliance.ts';
 import { judgeHead } from './gate.ts';
 import type { RevisionReporter } from './reporter.ts';
-import type { Loader } from './threaded-loader.ts';
+import { TOO_LARGE_FOR_THE_HEAP, type Loader } from './threaded-loader.ts';
 
 export interface ReconcilerOptions {
   clock: Clock;
@@ -138,6 +138,8 @@ export class Reconciler {
     if (isSettled(commit)) return this.#lint();
     const began = performance.now();
     const loaded = await loader.call.load(head).catch(async (error: unknown) => {
+      // It is rejected like any bad revision, since each further try would end the same way.
+      if (codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY') return TOO_LARGE_FOR_THE_HEAP;
       this.status.desired = commit;
       if (!this.#isStopped) await source.distrust?.();
       throw error;
