@@ -2,6 +2,7 @@ import { lookup, Resolver } from 'node:dns/promises';
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { codeOf } from '../text/errors.ts';
+import { descriptorShortage } from './descriptors.ts';
 import { Failure, networkFailure } from './failure.ts';
 
 export type IpFamily = 4 | 6 | undefined;
@@ -23,6 +24,8 @@ const SYSTEM: NameSources = {
 const REREAD_FILES_MS = 5000;
 /** How long one family's answer waits for the other's (RFC 8305, section 3). */
 const RESOLUTION_DELAY_MS = 50;
+/** With some to spare, since others may have closed theirs in the meantime. */
+const SOCKETS_OF_A_QUERY = 4;
 const NO_SUCH_NAME = new Set(['ENOTFOUND', 'ENODATA', 'EBADNAME']);
 const DNS_ERRORS: Record<string, string> = {
   ETIMEOUT: 'the DNS server did not answer',
@@ -68,6 +71,9 @@ export class NameResolver {
       } catch (error) {
         const code = codeOf(error) ?? '';
         if (code === 'ETIMEOUT') throw dnsFailure(name, error);
+        // c-ares reports a socket that it could not open as a server that it could not reach.
+        const shortage = code === 'ECONNREFUSED' && descriptorShortage(SOCKETS_OF_A_QUERY);
+        if (shortage) throw networkFailure(shortage, name);
         if (!NO_SUCH_NAME.has(code)) trouble ??= error;
       }
     }
@@ -131,7 +137,7 @@ function wordsByLine(text: string): string[][] {
 function parseHosts(text: string): Map<string, string[]> {
   const hosts = new Map<string, string[]>();
   for (const [address = '', ...names] of wordsByLine(text)) {
-    if (isIP(address)) for (const name of names) hosts.set(name, [...(hosts.get(name) ?? []), address]);
+    if (isIP(address)) for (const name of names) if (!hosts.get(name)?.push(address)) hosts.set(name, [address]);
   }
   return hosts;
 }

@@ -39,6 +39,7 @@ export class QueryError extends Error {
 }
 
 const TOKEN = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|-?\d[\d.]*(?:e[+-]?\d+)?|[a-z_:][\w:]*|=~|!~|!=|\S/gis;
+const MOST_TOKENS = 10_000;
 const WORD = /^[a-z_:]/i;
 const QUOTED = /^["'`]./s;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', '\\': '\\', '"': '"', "'": "'" };
@@ -53,7 +54,7 @@ const HELP_BY_TOKEN: Record<string, string> = {
 
 /** Throws a {@link QueryError}. */
 export function parseQuery(source: string): Query {
-  const tokens: string[] = source.match(TOKEN) ?? [];
+  const tokens = tokensOf(source);
   const query: Query = { selectors: [termOf(tokens)], otherwise: undefined };
   while (query.otherwise === undefined && accept(tokens, 'or')) {
     if (accept(tokens, 'vector')) throw new QueryError('vector() is not needed', 'write the number alone: or 0');
@@ -62,6 +63,17 @@ export function parseQuery(source: string): Query {
   }
   if (tokens.length > 0) throw unexpected(tokens, 'the end');
   return query;
+}
+
+function tokensOf(source: string): string[] {
+  const tokens: string[] = [];
+  for (const [token] of source.matchAll(TOKEN)) {
+    if (tokens.push(token) > MOST_TOKENS)
+      throw new QueryError(`it is over the limit of ${MOST_TOKENS} words and signs`);
+    // A quote that is never closed is a fault, and each later one would search to the end again.
+    if (token === '"' || token === "'") break;
+  }
+  return tokens;
 }
 
 function termOf(tokens: string[]): Selector {

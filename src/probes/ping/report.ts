@@ -13,7 +13,7 @@ export interface Report {
 }
 
 const COUNTS = /^(\d{1,9}) packets transmitted, (\d{1,9}) (?:packets )?received/m;
-const TIMES = /^(?:rtt|round-trip) min\/avg\/max\S* = (\d+\.?\d*)\/(\d+\.?\d*)\/(\d+\.?\d*)/m;
+const TIMES = /^(?:rtt|round-trip) min\/avg\/max\S* = (\d+(?:\.\d*)?)\/(\d+(?:\.\d*)?)\/(\d+(?:\.\d*)?)/m;
 const NO_WAY =
   /(?:destination )?(?:host|net|network|port|address) (?:is )?(?:unreachable|prohibited|down)|destination unreachable|no route to host|time to live exceeded|time exceeded|packet filtered|message too long|(?:cannot|can't) assign requested address|address not available/i;
 
