@@ -4,8 +4,18 @@ import { own } from '../schema/data.ts';
 import type { Severity } from './message.ts';
 import { has, partsOf, receiversNamed, receiversOfPerson } from './receivers.ts';
 
+/** Each open alert asks every second. A revision replaces a spec or the settings, and never changes one in place. */
+const routed = new WeakMap<TaskSpec, { settings: Settings; severity: Severity; receivers: string[] }>();
+
 /** Who hears of a task's alert: its owner, those that it and the routes name, or else the default. */
 export function receiversFor(task: TaskSpec, severity: Severity, settings: Settings): string[] {
+  let known = routed.get(task);
+  if (known?.settings !== settings || known.severity !== severity)
+    routed.set(task, (known = { settings, severity, receivers: route(task, severity, settings) }));
+  return [...known.receivers];
+}
+
+function route(task: TaskSpec, severity: Severity, settings: Settings): string[] {
   const asked = routesFor(task, severity, settings).filter(({ match }) => match?.severity === severity);
   const takes = (receiver: string): boolean => severity === 'critical' || !has('pages', receiver, settings);
   const receivers = [

@@ -4,7 +4,7 @@ import { outsideHours } from '../alerts/quiet.ts';
 import { monitorReceivers } from '../alerts/routing.ts';
 import type { Hold } from '../alerts/state.ts';
 import type { Settings } from '../config/settings-schema.ts';
-import { Refresher } from '../engine/alerting/refresher.ts';
+import { Refresher, type Standing } from '../engine/alerting/refresher.ts';
 import type { Follower } from '../engine/roster.ts';
 import { isActive, type Task } from '../engine/task.ts';
 import { printable } from '../text/words.ts';
@@ -121,7 +121,7 @@ export class Ledger implements Follower {
   }
 
   tick(startedAt: number): void {
-    const standing = [];
+    const standing: Standing[] = [];
     for (const [post, state] of this.posts()) {
       const rule = this.ruleInForce(post.name, post.task);
       if (rule) this.#review(post, state, this.#situation(post, rule));
@@ -129,7 +129,7 @@ export class Ledger implements Follower {
       const alert = this.stateOf(post)?.alert;
       if (alert?.toldAs) standing.push(this.#announcer.standing(post, alert));
     }
-    this.#refresher.refresh(standing, startedAt);
+    this.#refresher.refresh(() => standing, startedAt);
   }
 
   onChannelMoves(moves: ChannelMove[], former: Settings): void {

@@ -75,10 +75,7 @@ export class Alerter {
       if (!isOutdated) this.enact(task, review(task.state, this.subject(task)));
     }
     this.#announceLongHolds(open.filter(({ life }) => !life.drill));
-    this.#refresher.refresh(
-      open.flatMap((task) => this.#standing(task)),
-      began.at,
-    );
+    this.#refresher.refresh(() => open.flatMap((task) => this.#standing(task)), began.at);
   }
 
   /** Gives whether there was an alert to acknowledge. */

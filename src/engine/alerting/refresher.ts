@@ -23,10 +23,11 @@ export class Refresher {
     this.#outbox = outbox;
   }
 
-  refresh(all: Standing[], startedAt: number): void {
+  refresh(all: () => Standing[], startedAt: number): void {
     const { settings, clock } = this.#roster;
     const byReceiver = new Map<string, Standing[]>();
-    for (const standing of all)
+    const isAnyForgetful = Object.values(settings.channels ?? {}).some((channel) => traitsOf(channel).refreshEvery);
+    for (const standing of isAnyForgetful ? all() : [])
       for (const receiver of standing.alert.told)
         if (traitsOf(channelOf(receiver, settings)).refreshEvery && !byReceiver.get(receiver)?.push(standing))
           byReceiver.set(receiver, [standing]);
