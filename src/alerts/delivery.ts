@@ -1,7 +1,8 @@
-import { Refusal } from '../channels/channel.ts';
+import { Refusal, type ChannelKind, type Sender } from '../channels/channel.ts';
 import { channels } from '../channels/registry.ts';
-import type { ChannelSpec } from '../config/settings-schema.ts';
+import type { ChannelSpec, Settings } from '../config/settings-schema.ts';
 import { withinDeadline } from '../net/deadline.ts';
+import { shortageToLoad } from '../net/descriptors.ts';
 import type { NameResolver } from '../net/name-resolver.ts';
 import { redactNothing, redactor } from '../secrets/redact.ts';
 import type { Vault } from '../secrets/vault.ts';
@@ -52,6 +53,17 @@ export type Send = (channel: ChannelSpec, message: Message, to?: string) => Prom
 
 const SEND_TIMEOUT_MS = 15 * SECOND;
 
+function senderOf(kind: ChannelKind): Promise<Sender> {
+  const shortage = shortageToLoad(kind);
+  return shortage ? Promise.reject(shortage) : kind.load();
+}
+
+/** A page should not depend on reading a file in the middle of an incident. What fails here shows at the delivery. */
+export function loadSenders(settings: Settings): void {
+  for (const channel of Object.values(settings.channels ?? {}))
+    senderOf(channels.chosenBy(channel).kind).catch(() => undefined);
+}
+
 export function createSend(clock: Clock, vault: Vault, resolver: NameResolver, publicUrl?: string): Send {
   return async (channel, message, to) => {
     const { kind, spec } = channels.chosenBy(channel);
@@ -60,7 +72,7 @@ export function createSend(clock: Clock, vault: Vault, resolver: NameResolver, p
     try {
       const { value, secrets } = await vault.reveal(spec);
       redact = redactor(secrets);
-      const sender = await kind.load();
+      const sender = await senderOf(kind);
       const warnings = new Set<string>();
       const warn = (text: string): void => void warnings.add(printable(redact(text)));
       await withinDeadline({ clock, resolver }, SEND_TIMEOUT_MS, (network) =>

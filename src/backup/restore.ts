@@ -1,13 +1,14 @@
-import { chownSync, existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, renameSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { chownSync, existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { pino } from 'pino';
 import { Events } from '../engine/events.ts';
 import { DATABASE_FILE, LOCK_FILE, REPLACED_PREFIX } from '../runtime/data-directory.ts';
 import { claim, openStore } from '../runtime/open-store.ts';
-import { companionsOf, readAlertRecords, snapshot, verify, type AlertRecords } from '../store/backup.ts';
+import { readAlertRecords, snapshot, verify, type AlertRecords } from '../store/backup.ts';
+import { moveAside } from '../store/damage.ts';
 import { Journal } from '../store/journal.ts';
 import { messageOf, UsageError } from '../text/errors.ts';
-import { rfc3339, systemClock as clock } from '../time/clock.ts';
+import { systemClock as clock } from '../time/clock.ts';
 import { bridgeGap, type Bridged } from './gap.ts';
 import { stage, syncToDisk } from './staging.ts';
 
@@ -82,14 +83,9 @@ function behindLinks(path: string): string {
   return behindLinks(target);
 }
 
-/** The database goes first: without its WAL it would look whole, and not be. */
 function setAside(database: string): string | null {
-  const present = [database, ...companionsOf(database)].filter((each) => existsSync(each));
-  if (present.length === 0) return null;
-  const folder = join(dirname(database), `${REPLACED_PREFIX}${rfc3339(clock.now()).replaceAll(':', '')}`);
-  mkdirSync(folder, { mode: 0o700 });
-  for (const each of present) renameSync(each, join(folder, basename(each)));
-  for (const directory of [folder, dirname(database)]) syncToDisk(directory);
+  const folder = moveAside(database, REPLACED_PREFIX, clock.now());
+  if (folder !== null) for (const directory of [folder, dirname(database)]) syncToDisk(directory);
   return folder;
 }
 

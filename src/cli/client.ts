@@ -16,6 +16,9 @@ export interface ClientOptions {
 export class NoRuntime extends UsageError {}
 
 /** Talks to a runtime's API. Whatever goes wrong is a {@link UsageError}. */
+export const NOT_STORED =
+  'warning: this is in force but not stored yet, so a restart may undo it: see "watchbill status"';
+
 export class Client {
   readonly #url: string;
   readonly #token: string;
@@ -64,7 +67,8 @@ export class Client {
     const response = await send(url, { method, headers, body: body && JSON.stringify(body), timeout });
     if (!/json|csv/.test(response.headers['content-type'] ?? ''))
       throw new Error(`something else answered, with status ${response.resume().statusCode}`);
-    if (response.statusCode === 200) return response;
+    if (response.statusCode === 202) console.error(NOT_STORED);
+    if (response.statusCode === 200 || response.statusCode === 202) return response;
     const { error = `the runtime answered ${response.statusCode}` } = parseOwnJson<{ error?: string }>(
       await text(response),
     );

@@ -25,8 +25,8 @@ export async function serve(
   const deadMan = deadManUrl === undefined ? undefined : webUrl(deadManUrl);
   const data = options.data ?? defaultDataOf(options);
   const runtime = await startRuntime({ ...options, data, token, hookSecret, forgeToken, deadMan, log });
-  const address = readAddress(data);
-  if (address) onListening?.(address.url);
+  const url = runtime.url ?? readAddress(data)?.url;
+  if (url !== undefined) onListening?.(url);
 
   const failure = await Promise.race([
     stopped.then((signal) => log.info(`stopping on ${signal}`)),

@@ -10,7 +10,7 @@ import type { Events } from './events.ts';
 import type { Owners } from './owners.ts';
 import type { StoredTask } from './task.ts';
 
-export interface Assembly {
+export interface Assembly extends Pick<EngineOptions, 'isOutOfDescriptors'> {
   clock: Clock;
   log: Logger;
   events: Events;

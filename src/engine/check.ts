@@ -1,5 +1,6 @@
 import type { Values } from '../assertions/explain.ts';
 import type { Limits } from '../config/effective.ts';
+import { shortageToLoad } from '../net/descriptors.ts';
 import { asFailure, type ErrorClass } from '../net/failure.ts';
 import type { NameResolver } from '../net/name-resolver.ts';
 import { roundMs, Scope } from '../net/scope.ts';
@@ -99,6 +100,8 @@ export class Check {
 
   async load(): Promise<Probe> {
     if (!this.kind.load) throw new Error('its probe waits for pings, and cannot be run');
+    const shortage = shortageToLoad(this.kind);
+    if (shortage) return failingWith(shortage);
     const probe = await this.kind.load();
     loadedProbes.set(this.kind, probe);
     return probe;
@@ -214,4 +217,12 @@ function publishable(attempt: Attempt, { ip, cert, timing, phase }: Scope, redac
     details.cert = { ...names, expiresAt, daysLeft: daysLeft(cert, now), protocol };
   }
   return attempt;
+}
+
+/** Stands in for one run, for a probe whose code cannot be loaded just now. */
+function failingWith(error: Error): Probe {
+  const fail = (): never => {
+    throw error;
+  };
+  return { prepare: fail, simulate: fail };
 }

@@ -10,9 +10,9 @@ import { Roster, type RosterOptions } from './roster.ts';
 import type { Run } from './run.ts';
 import { isOwned } from './task.ts';
 import { Canaries } from './watch/canaries.ts';
-import { Watchdog } from './watch/watchdog.ts';
+import { Watchdog, type WatchdogOptions } from './watch/watchdog.ts';
 
-export interface EngineOptions extends RosterOptions {
+export interface EngineOptions extends RosterOptions, Pick<WatchdogOptions, 'isOutOfDescriptors'> {
   log: Logger;
   journal: RosterOptions['journal'] & Pick<Journal, 'addRun' | 'putFacts' | 'flush'>;
   outbox: RosterOptions['outbox'] & AlerterOptions['outbox'] & DrillOptions['outbox'];

@@ -127,6 +127,7 @@ export class Monitors implements Overseer {
     const { clock } = this.#given;
     // It is asked before the tick, and a cause may have lapsed since the last.
     this.ledger.forgetCauses();
+    if (topic === 'descriptors') return false;
     if (topic !== 'missed') return this.#isDelayKnown || this.#isKnownOtherwise(topic);
     if (clock.monotonic() - this.#lostSlotsNamedAt < CATCHING_UP_MS) return true;
     const isAboutToGo = this.ledger.stateOf(RESTART)?.alert?.held?.by === 'checking';

@@ -14,6 +14,8 @@ export interface Address {
 }
 
 export const ADDRESS_FILE = 'runtime.json';
+/** Begins the name of a folder with a database that was found damaged. */
+export const DAMAGED_PREFIX = 'damaged-';
 export const DATABASE_FILE = 'watchbill.db';
 export const LOCK_FILE = 'lock';
 export const MIRROR_FOLDER = 'mirror.git';

@@ -1,7 +1,7 @@
 /** Puts together all that one process of an installation does: revisions, task state, alerts, history and the API. */
 import { Credentials } from '../access/credentials.ts';
 import { logStartLink } from '../access/start-link.ts';
-import type { Send } from '../alerts/delivery.ts';
+import { loadSenders, type Send } from '../alerts/delivery.ts';
 import type { Crew } from '../cluster/crew.ts';
 import { Editing } from '../edit/editing.ts';
 import { assembleEngine } from '../engine/assemble.ts';
@@ -15,6 +15,7 @@ import { ThreadedLoader } from '../engine/revisions/threaded-loader.ts';
 import { History } from '../history/history.ts';
 import { addHistoryJobs } from '../history/jobs.ts';
 import { Monitors } from '../monitors/monitors.ts';
+import { descriptorShortage } from '../net/descriptors.ts';
 import { Results } from '../results/results.ts';
 import type { Parts } from '../server/parts.ts';
 import { createServer } from '../server/server.ts';
@@ -50,7 +51,7 @@ export async function openManagement(premises: Premises, opened: Opened, source:
   const journal = new Journal(staffing.writer, clock, log);
   const events = new Events(clock, log, journal, opened.lastEvent?.sequence);
   const { engine, outbox, notices } = assembleEngine(
-    { clock, log, events, journal, send, owners },
+    { clock, log, events, journal, send, owners, isOutOfDescriptors: () => descriptorShortage() !== undefined },
     { ...opened, settings: applied?.settings ?? {}, commit: applied?.commit ?? null },
   );
   const loader = new ThreadedLoader();
@@ -68,6 +69,8 @@ export async function openManagement(premises: Premises, opened: Opened, source:
     reporter: new RevisionReporter({ log, events, notices, refusals, statuses }),
     pinned: facts.pinned ?? null,
   });
+  loadSenders(engine.roster.settings);
+  reconciler.onApplied.push(() => loadSenders(engine.roster.settings));
   const poller = new Poller({ clock, log, source, reconciler, notices, pollMs: options.poll });
   const editing = new Editing({ clock, events, source, poller, allowPush: options.allowPush ?? false });
 

@@ -24,14 +24,21 @@ export function claim(data: string, advice = 'stop it, or pass another --data'):
 
 export type Opened = Awaited<ReturnType<typeof readStore>>;
 
-export async function openStore(file: string): Promise<Opened> {
-  try {
-    const db = openSqlite(file);
-    await migrate(db);
-    return await readStore(new Store(db));
-  } catch (error) {
-    throw new UsageError(`cannot open the database ${file}: ${messageOf(error)}`);
-  }
+export function openStore(file: string): Promise<Opened> {
+  return connect(file)
+    .read()
+    .catch((error: unknown) => Promise.reject(cannotOpen(file, error)));
+}
+
+/** Nothing touches the file until `read`, which also migrates it. */
+export function connect(file: string): { store: Store; read: () => Promise<Opened> } {
+  const db = openSqlite(file);
+  const store = new Store(db);
+  return { store, read: () => migrate(db).then(() => readStore(store)) };
+}
+
+export function cannotOpen(file: string, error: unknown): UsageError {
+  return new UsageError(`cannot open the database ${file}: ${messageOf(error)}`);
 }
 
 /** The store, and all that an earlier process left in it to go on from. */

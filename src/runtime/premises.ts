@@ -11,7 +11,9 @@ import { NameResolver } from '../net/name-resolver.ts';
 import type { Endpoint } from '../net/tcp.ts';
 import { Vault } from '../secrets/vault.ts';
 import { forgeAt } from '../source/commit-statuses.ts';
-import { systemClock as clock } from '../time/clock.ts';
+import { messageOf } from '../text/errors.ts';
+import { systemClock as clock, type CancelTimer } from '../time/clock.ts';
+import { SECOND } from '../time/duration.ts';
 import { chooseSigners, chooseSource, type SourceOptions } from './choose-source.ts';
 import type { ChoreOptions } from './chores.ts';
 import { ADDRESS_FILE, createToken, readToken, TOKEN_FILE, writeAddress } from './data-directory.ts';
@@ -43,6 +45,8 @@ export interface RuntimeOptions extends SourceOptions, ChoreOptions, ProxyOption
 }
 
 export interface Runtime {
+  /** Where it listens, for when the data directory could not be told. */
+  url?: string;
   /** Resolves with the reason, if it cannot go on. */
   failed?: Promise<string>;
   /** Drains and flushes. Resolves to whether everything was stored. */
@@ -63,6 +67,7 @@ export async function openPremises(options: RuntimeOptions) {
   const token = options.token ?? readToken(data) ?? createToken(data);
   const [resolver, vault] = [new NameResolver(), new Vault(process.env, secretsDir)];
   let ownUrl = '';
+  let cancelRetry: CancelTimer | undefined;
   return {
     options,
     clock,
@@ -90,13 +95,23 @@ export async function openPremises(options: RuntimeOptions) {
     /** Tells people, and the command line, where it listens. */
     announce(url: string, source: string): void {
       ownUrl = url;
-      writeAddress(data, { url, pid: process.pid, source });
+      const write = (): void => {
+        try {
+          writeAddress(data, { url, pid: process.pid, source });
+        } catch (error) {
+          // A full disk must not keep the checks from starting.
+          if (!cancelRetry) log.warn(`commands need WATCHBILL_URL until the address is written: ${messageOf(error)}`);
+          cancelRetry = clock.after(5 * SECOND, write);
+        }
+      };
+      write();
       log.info({ url, data }, `listening on ${url}, with data in ${data}`);
       log.info(
         `look with "watchbill status", or at ${url}/api/v1/status with the bearer token in ${options.token ? 'WATCHBILL_TOKEN' : join(data, TOKEN_FILE)}`,
       );
     },
     leave(): void {
+      cancelRetry?.();
       rmSync(join(data, ADDRESS_FILE), { force: true });
       unlock();
     },

@@ -1,15 +1,20 @@
 /** Starts the runtime, and takes it apart in the right order. */
 import { join } from 'node:path';
+import { engineReceivers } from '../alerts/routing.ts';
 import { LoneCrew } from '../cluster/lone-crew.ts';
 import { WORKER } from '../engine/owners.ts';
+import { StoreWatch } from '../engine/watch/store-watch.ts';
 import { listen } from '../server/base.ts';
-import { UsageError } from '../text/errors.ts';
-import { waitAtMost } from '../time/clock.ts';
+import { tellsOfDamage } from '../store/damage.ts';
+import { messageOf, UsageError } from '../text/errors.ts';
+import { waitAtMost, type CancelTimer } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
+import { repeat } from '../time/repeat.ts';
+import type { Core } from './core.ts';
 import { DATABASE_FILE } from './data-directory.ts';
 import { openManagement, type Management } from './management.ts';
-import { openStore } from './open-store.ts';
 import { openPremises, type Premises, type Runtime, type RuntimeOptions } from './premises.ts';
+import { openOrRenewStore, renewFromMemory } from './renew-store.ts';
 import { DRAIN_OUTBOX_MS, DRAIN_RUNS_MS, DRAIN_SHARDS_MS, FLUSH_MS } from './stop-times.ts';
 import { tenureAfter } from './tenure.ts';
 
@@ -27,9 +32,12 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
 }
 
 async function startAlone(premises: Premises): Promise<Runtime> {
-  const { options, clock, data } = premises;
-  const opened = await openStore(join(data, DATABASE_FILE));
-  const { store, facts } = opened;
+  const { options, clock, data, log } = premises;
+  const file = join(data, DATABASE_FILE);
+  const opened = await openOrRenewStore(file);
+  const { facts, damage } = opened;
+  let { store } = opened;
+  if (damage !== undefined) log.error(damage);
   const source = await premises.chosen.open(data, facts.branch);
   const pool = premises.startPool({
     onRuns: (runs) => engine.onRuns(runs),
@@ -42,7 +50,7 @@ async function startAlone(premises: Premises): Promise<Runtime> {
     pool,
     tenure,
     owners: pool,
-    writer: store,
+    writer: { write: (batch) => store.write(batch) },
     send: premises.send,
     worker: options.name ?? WORKER,
     crewOf(core, _, { sampler }) {
@@ -52,19 +60,34 @@ async function startAlone(premises: Premises): Promise<Runtime> {
   });
   const { server, core } = management;
   const { journal } = core;
-  premises.announce(await listen(server, options.listen), source.location);
+  const url = await listen(server, options.listen);
+  premises.announce(url, source.location);
   journal.putFacts({ tenure });
   const { synced } = await management.follow();
   const starting = waitAtMost(clock, FIRST_SYNC_MS, synced).then(() => management.start());
+  const stopWatching = watchStore(core, damage);
+
+  async function flush(): Promise<void> {
+    await journal.flush();
+    if (!tellsOfDamage(journal.error ?? '')) return;
+    try {
+      store = await renewFromMemory(file, core);
+      await journal.flush();
+    } catch (error) {
+      log.error(`cannot replace the damaged database: ${messageOf(error)}`);
+    }
+  }
 
   return {
+    url,
     async stop() {
+      stopWatching();
       await Promise.all([management.stopFollowing(), waitAtMost(clock, DRAIN_SHARDS_MS, pool.drain(DRAIN_RUNS_MS))]);
       await starting;
       await management.stopDeciding(DRAIN_OUTBOX_MS);
       journal.putFacts({ tenure: { ...tenure, stoppedAt: clock.now() } });
       let isStored = false;
-      const closing = journal.flush().then(async () => {
+      const closing = flush().then(async () => {
         isStored = journal.error === null;
         await Promise.all([server.close(), pool.stop()]);
         await store.close();
@@ -74,4 +97,18 @@ async function startAlone(premises: Premises): Promise<Runtime> {
       return isStored;
     },
   };
+}
+
+/** `damage` is what was found at the start. */
+function watchStore({ clock, log, journal, notices, engine }: Core, damage: string | undefined): CancelTimer {
+  const watch = new StoreWatch(clock, journal, notices);
+  let untold = damage;
+  const look = (): void => {
+    watch.tick();
+    // The channels may have been lost with the database, and then come with the first revision.
+    if (untold === undefined || engineReceivers(engine.roster.settings).length === 0) return;
+    notices.raise('store renewed', untold, String(clock.now()));
+    untold = undefined;
+  };
+  return repeat(clock, { first: SECOND, every: SECOND }, look, (error) => log.warn(messageOf(error)));
 }

@@ -1,9 +1,9 @@
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Engine } from '../engine/engine.ts';
 import { liftPause, pause } from '../engine/lifecycle.ts';
 import { isOwned, type Task } from '../engine/task.ts';
 import { actionSchema, actorOf, REASON } from './actor.ts';
-import { HttpError, stored, type Parts } from './parts.ts';
+import { HttpError, storeChange, type Parts } from './parts.ts';
 import { callerOf } from './route-terms.ts';
 import { ENDING, endOf, select, SELECTION, type Body } from './selection.ts';
 import { taskViews } from './task-view.ts';
@@ -68,20 +68,24 @@ const ACTIONS: Record<string, Action> = {
   },
 };
 
-/** Each action has a route for one task and one for many. It is stored before the reply. */
+/** Each action has a route for one task and one for many. */
 export function actionRoutes(api: FastifyInstance, parts: Parts): void {
   const { roster } = parts.engine;
   for (const [name, action] of Object.entries(ACTIONS)) {
     const fields = { reason: REASON, ...action.fields };
-    const act = async (tasks: Task[], request: FastifyRequest<{ Body: Body }>): Promise<Task[]> => {
+    const act = async (
+      tasks: Task[],
+      request: FastifyRequest<{ Body: Body }>,
+      reply: FastifyReply,
+    ): Promise<Task[]> => {
       const changed = action.act(parts.engine, tasks, request.body, actorOf(request));
-      await stored(parts.journal);
+      await storeChange(parts, reply);
       return changed;
     };
     const schema = { summary: `${action.verb} a task`, ...actionSchema(fields) };
-    api.post<ById & { Body: Body }>(`/v1/tasks/:id/${name}`, { schema }, async (request) => {
+    api.post<ById & { Body: Body }>(`/v1/tasks/:id/${name}`, { schema }, async (request, reply) => {
       const tasks = select(roster, { ids: [request.params.id] });
-      await act(tasks, request);
+      await act(tasks, request, reply);
       return (await taskViews(tasks, parts, callerOf(request).role))[0];
     });
     api.post<{ Body: Body }>(
@@ -92,9 +96,9 @@ export function actionRoutes(api: FastifyInstance, parts: Parts): void {
           ...actionSchema({ ...fields, ...SELECTION }),
         },
       },
-      async (request): Promise<ActionReply> => {
+      async (request, reply): Promise<ActionReply> => {
         const tasks = select(roster, request.body);
-        const changed = new Set(await act(tasks, request));
+        const changed = new Set(await act(tasks, request, reply));
         const idsOf = (isChanged: boolean): string[] =>
           tasks.filter((task) => changed.has(task) === isChanged).map(({ record }) => record.id);
         return { changed: idsOf(true), unchanged: idsOf(false) };

@@ -1,3 +1,4 @@
+import type { FastifyReply } from 'fastify';
 import type { Credentials } from '../access/credentials.ts';
 import type { TrustedProxy } from '../access/proxy.ts';
 import type { Site } from '../access/site.ts';
@@ -58,6 +59,25 @@ export const PATIENCE_MS = SECOND;
 
 export function stored(journal: Journal): Promise<void> {
   return waitAtMost(systemClock, PATIENCE_MS, journal.flush());
+}
+
+/** Whether all that has changed so far is on the disk within that time. */
+export async function isStored(journal: Journal, withinMs = PATIENCE_MS): Promise<boolean> {
+  let isWritten = false;
+  const writing = journal.flush().then(() => (isWritten = journal.error === null));
+  await waitAtMost(systemClock, withinMs, writing);
+  return isWritten;
+}
+
+/**
+ * For a change that is in force already. 200 promises that it outlasts a crash, and 202 says that it is in memory only:
+ * a refusal would take silences away in an incident, and fail the jobs that ping. A cluster confirms changes itself.
+ */
+export async function storeChange(
+  { journal, confirm }: Pick<Parts, 'journal' | 'confirm'>,
+  reply: FastifyReply,
+): Promise<void> {
+  if (!(await isStored(journal)) && !confirm) reply.code(202);
 }
 
 export function findTask(roster: Roster, id: string): Task {

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Throttle } from '../access/throttle.ts';
 import { MOST_PINGS_A_SECOND, type Signal } from '../engine/heartbeats/heartbeats.ts';
-import { HttpError, stored, type Parts } from './parts.ts';
+import { HttpError, storeChange, type Parts } from './parts.ts';
 import { counted } from './refusals.ts';
 
 interface PingRequest {
@@ -36,15 +36,15 @@ export function pingRoute(
   });
 }
 
-/** A ping is stored before it is answered. */
-export function pingRoutes(server: FastifyInstance, { engine: { heartbeats }, journal, clock }: Parts): void {
-  const unknown = new Throttle(clock, MOST_UNKNOWN_A_MINUTE);
+export function pingRoutes(server: FastifyInstance, parts: Parts): void {
+  const { heartbeats } = parts.engine;
+  const unknown = new Throttle(parts.clock, MOST_UNKNOWN_A_MINUTE);
   pingRoute(server, async (request, reply) => {
     const task = heartbeats.find(request.params.key);
     if (!task) throw counted(unknown, reply, new HttpError(404, 'no heartbeat has this URL'));
     const status = heartbeats.receive(task, signalOf(request));
     if (status === 'too-many') throw tooManyPings(reply);
-    await stored(journal);
+    await storeChange(parts, reply);
     return { status };
   });
 }

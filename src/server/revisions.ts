@@ -1,8 +1,8 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { PastRevisions } from '../engine/revisions/past.ts';
 import { actionSchema, actorOf, REASON, type ActionBody } from './actor.ts';
 import { complianceRoutes } from './compliance.ts';
-import type { Parts } from './parts.ts';
+import { storeChange, type Parts } from './parts.ts';
 import { comparisonRoute } from './revision-comparison.ts';
 import { markRoute } from './revision-marks.ts';
 import { timelineRoute } from './revision-timeline.ts';
@@ -11,8 +11,9 @@ import { revisionView } from './status.ts';
 export function revisionRoutes(api: FastifyInstance, parts: Parts): void {
   const { reconciler } = parts;
   const revision = { type: 'string', minLength: 1, maxLength: 200 };
-  const outcome = async (work: Promise<void>) => {
+  const outcome = async (work: Promise<void>, reply: FastifyReply) => {
     await work;
+    await storeChange(parts, reply);
     return { revision: revisionView(reconciler.status) };
   };
 
@@ -24,13 +25,16 @@ export function revisionRoutes(api: FastifyInstance, parts: Parts): void {
         ...actionSchema({ revision, reason: REASON }, ['revision']),
       },
     },
-    (request) =>
-      outcome(reconciler.pin(request.body.revision, { reason: request.body.reason ?? null, actor: actorOf(request) })),
+    (request, reply) =>
+      outcome(
+        reconciler.pin(request.body.revision, { reason: request.body.reason ?? null, actor: actorOf(request) }),
+        reply,
+      ),
   );
   api.post<{ Body: ActionBody }>(
     '/v1/revision/unpin',
     { schema: { summary: 'Follow the branch again', ...actionSchema() } },
-    (request) => outcome(reconciler.unpin(actorOf(request))),
+    (request, reply) => outcome(reconciler.unpin(actorOf(request)), reply),
   );
   api.post<{ Body: ActionBody & { revision?: string } }>(
     '/v1/revision/approve',
@@ -38,7 +42,7 @@ export function revisionRoutes(api: FastifyInstance, parts: Parts): void {
       config: { role: 'admin' },
       schema: { summary: 'Apply the revision that is held', ...actionSchema({ revision }) },
     },
-    (request) => outcome(reconciler.approve(request.body.revision, actorOf(request))),
+    (request, reply) => outcome(reconciler.approve(request.body.revision, actorOf(request)), reply),
   );
 
   const past = new PastRevisions(parts.store.revisions);

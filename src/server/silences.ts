@@ -3,7 +3,7 @@ import type { Silence } from '../alerts/quiet.ts';
 import { rfc3339 } from '../time/clock.ts';
 import { actionSchema, actorOf, REASON } from './actor.ts';
 import { pageOfRecent, RECENT_QUERY, type PageQuery } from './paging.ts';
-import { HttpError, stored, type Parts } from './parts.ts';
+import { HttpError, storeChange, type Parts } from './parts.ts';
 import { ENDING, endOf, select, SELECTION, type Body } from './selection.ts';
 
 const MOST_SILENCES = 1000;
@@ -14,7 +14,8 @@ function silenceView(silence: Silence) {
 
 export type SilenceView = ReturnType<typeof silenceView>;
 
-export function silenceRoutes(api: FastifyInstance, { engine: { roster, alerter }, journal }: Parts): void {
+export function silenceRoutes(api: FastifyInstance, parts: Parts): void {
+  const { roster, alerter } = parts.engine;
   const { silences } = alerter;
   api.get<{ Querystring: PageQuery }>(
     '/v1/silences',
@@ -26,25 +27,25 @@ export function silenceRoutes(api: FastifyInstance, { engine: { roster, alerter 
     summary: 'Hold back the alerts of tasks for a time',
     ...actionSchema({ reason: REASON, ...ENDING, ...SELECTION }),
   };
-  api.post<{ Body: Body }>('/v1/silences', { schema }, async (request) => {
+  api.post<{ Body: Body }>('/v1/silences', { schema }, async (request, reply) => {
     const { ids = [], tags = {}, reason = '' } = request.body;
     const [tasks, until] = [select(roster, request.body), endOf(request.body, roster.clock.now())];
     if (until === null || reason.trim() === '') throw new HttpError(400, 'a silence needs a reason, and for or until');
     if (silences.all.length >= MOST_SILENCES)
       throw new HttpError(409, `there are ${MOST_SILENCES} silences already, which is the limit`);
     const silence = silences.add({ ids: [...new Set(ids)], tags, reason, until, actor: actorOf(request) });
-    await stored(journal);
+    await storeChange(parts, reply);
     return { ...silenceView(silence), tasks: tasks.length };
   });
 
   api.post<{ Params: { id: string }; Body: Body }>(
     '/v1/silences/:id/end',
     { schema: { summary: 'End a silence', ...actionSchema() } },
-    async (request) => {
+    async (request, reply) => {
       const silence = silences.all.find(({ id }) => id === request.params.id);
       if (!silence) throw new HttpError(404, `no silence in force has the id ${request.params.id}`);
       silences.end(silence, actorOf(request));
-      await stored(journal);
+      await storeChange(parts, reply);
       return silenceView({ ...silence, until: roster.clock.now() });
     },
   );

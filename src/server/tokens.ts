@@ -1,12 +1,11 @@
 import type { FastifyInstance } from 'fastify';
 import { ROLES, type Role } from '../access/roles.ts';
 import type { NamedToken, Tokens } from '../access/tokens.ts';
-import type { Journal } from '../store/journal.ts';
-import { rfc3339, rfc3339OrNull, systemClock, waitAtMost } from '../time/clock.ts';
+import { rfc3339, rfc3339OrNull } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
 import { actionSchema, actorOf, type ActionBody } from './actor.ts';
 import { pageOfRecent, RECENT_QUERY, type PageQuery } from './paging.ts';
-import { HttpError, type Parts } from './parts.ts';
+import { HttpError, isStored, type Parts } from './parts.ts';
 import { ENDING, endOf } from './selection.ts';
 
 const STORE_WAIT_MS = 5 * SECOND;
@@ -52,7 +51,7 @@ export function tokenRoutes(api: FastifyInstance, { credentials, events, journal
       const { token, secret } = tokens.create({ name, role, expiresAt, createdBy: actor });
       const term = expiresAt === null ? '' : `, until ${rfc3339(expiresAt)}`;
       events.add({ kind: 'action.token', text: `the ${role} token ${name} was created${term}`, actor }, 'info');
-      return { ...tokenView(token, tokens), token: secret, isStored: await isStored(journal) };
+      return { ...tokenView(token, tokens), token: secret, isStored: await isStored(journal, STORE_WAIT_MS) };
     },
   );
 
@@ -65,14 +64,7 @@ export function tokenRoutes(api: FastifyInstance, { credentials, events, journal
       if (!token) throw new HttpError(404, `no token is named ${name}`);
       credentials.revoke(token);
       events.add({ kind: 'action.token', text: `the ${token.role} token ${name} was revoked`, actor }, 'info');
-      return { ...tokenView(token, tokens), isStored: await isStored(journal) };
+      return { ...tokenView(token, tokens), isStored: await isStored(journal, STORE_WAIT_MS) };
     },
   );
-}
-
-async function isStored(journal: Journal): Promise<boolean> {
-  let isWritten = false;
-  const writing = journal.flush().then(() => (isWritten = journal.error === null));
-  await waitAtMost(systemClock, STORE_WAIT_MS, writing);
-  return isWritten;
 }

@@ -52,12 +52,13 @@ export function gitNetwork(
     const onAbort = (): void => stop('stopped');
     const idle = setTimeout(stop, idleMs, `the remote did not answer within ${formatDuration(idleMs)}`);
     signal?.addEventListener('abort', onAbort);
+    child.on('error', (error) => finish(new GitFailure(gitComplaint(error.message))));
+    if (child.pid === undefined) return;
     child.stdout.on('data', (chunk: Buffer) => output.push(chunk));
     child.stderr.on('data', (chunk: Buffer) => {
       idle.refresh();
       errors = (errors + chunk.toString()).replace(/^.*(objects|deltas|Total).*[\r\n]/gm, '').slice(-8000);
     });
-    child.on('error', (error) => finish(new GitFailure(gitComplaint(error.message))));
     child.on('close', (code) =>
       finish(code === 0 ? undefined : new GitFailure(gitComplaint(errors) || `git ended with status ${code}`)),
     );

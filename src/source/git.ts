@@ -1,3 +1,5 @@
+import { ChildProcess } from 'node:child_process';
+import { subscribe } from 'node:diagnostics_channel';
 import { simpleGit, type SimpleGit } from 'simple-git';
 import { messageOf, UsageError } from '../text/errors.ts';
 
@@ -6,6 +8,15 @@ const OPERATOR_SETTINGS =
   /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+)|(AUTHOR|COMMITTER)_\w+|CEILING_DIRECTORIES)$/;
 
 export class GitFailure extends UsageError {}
+
+const NOT_STARTED = 'git cannot be started, since the runtime is out of file descriptors';
+
+// Out of descriptors, a child has no pipes. simple-git trips over that before it listens for the child's error, which
+// would then end the process.
+subscribe('child_process', (message) => {
+  const child = message instanceof Object && 'process' in message ? message.process : undefined;
+  if (child instanceof ChildProcess) child.on('error', () => undefined);
+});
 
 /** For commands that stay on this machine. See `git-network.ts` for the others. */
 function open(directory: string, input?: string | Buffer): SimpleGit {
@@ -33,11 +44,14 @@ export async function git(directory: string, args: string[], input?: string | Bu
   return await open(directory, input).raw(args).catch(rethrow);
 }
 
-/** For questions that git answers with a line, or with a failure for "no". */
+/** For questions that git answers with a line, or with a failure for "no". A git that never ran has not said no. */
 export function gitAnswer(directory: string, args: string[]): Promise<string | undefined> {
   return git(directory, args).then(
     (output) => output.trim(),
-    () => undefined,
+    (error: unknown) => {
+      if (messageOf(error) === NOT_STARTED) throw error;
+      return undefined;
+    },
   );
 }
 
@@ -62,6 +76,7 @@ export async function readBlobs(directory: string, ids: string[]): Promise<Buffe
 /** git's error output as one line, without its advice. */
 export function gitComplaint(stderr: string): string {
   if (/spawn git ENOENT/.test(stderr)) return 'git is not installed, or not on the PATH';
+  if (/spawn git E[MN]FILE|^TypeError: .*\(reading 'on'\)/.test(stderr)) return NOT_STARTED;
   const lines = stderr.split(/[\r\n]+/).filter((line) => line.trim() !== '' && !/^(hint|warning):/i.test(line));
   return lines
     .slice(0, 3)

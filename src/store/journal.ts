@@ -39,6 +39,7 @@ export class Journal {
   readonly #log: Logger;
   #batch: Batch | undefined;
   #writing: Promise<void> = Promise.resolve();
+  #writingSince: number | undefined;
   #queued: Promise<void> | undefined;
   #cancelTimer: CancelTimer | undefined;
 
@@ -46,6 +47,11 @@ export class Journal {
     this.#store = store;
     this.#clock = clock;
     this.#log = log;
+  }
+
+  /** How long the write that is under way has taken, in milliseconds. Zero between writes. */
+  get writingFor(): number {
+    return this.#writingSince === undefined ? 0 : this.#clock.monotonic() - this.#writingSince;
   }
 
   addRun(run: Run): void {
@@ -116,6 +122,7 @@ export class Journal {
     this.#cancelTimer?.();
     [this.#batch, this.#cancelTimer] = [undefined, undefined];
     if (!batch) return;
+    this.#writingSince = this.#clock.monotonic();
     try {
       await this.#store.write(batch);
       if (this.error !== null) this.#log.info({ droppedRuns: this.droppedRuns }, 'the store can be written again');
@@ -126,6 +133,7 @@ export class Journal {
       this.error = messageOf(error);
       this.#putBack(batch);
     }
+    this.#writingSince = undefined;
   }
 
   #putBack(failed: Batch): void {

@@ -1,7 +1,7 @@
 /** SQLite is synchronous, so it gets a thread: a slow or stuck disk then holds up no alert and no API reply. */
 import { workerData } from 'node:worker_threads';
 import Database from 'better-sqlite3';
-import { messageOf } from '../text/errors.ts';
+import { codeOf, messageOf } from '../text/errors.ts';
 import { serveParent } from '../threads/thread.ts';
 
 export interface SqliteApi {
@@ -11,9 +11,29 @@ export interface SqliteApi {
 
 let database: Database.Database | undefined;
 
+/** It keeps `backup` and every other reader out, so it is opened anew as soon as a write has worked. */
+let isExclusive = false;
+
 function open(): Database.Database {
+  try {
+    return openAs('normal');
+  } catch (error) {
+    // A full disk has no room for the WAL's index, which a connection that shares nothing keeps in memory.
+    if (!/^SQLITE_(IOERR_SHM|FULL)/.test(codeOf(error) ?? '')) throw error;
+    return openAs('exclusive');
+  }
+}
+
+function openAs(lockingMode: 'normal' | 'exclusive'): Database.Database {
   const opened = new Database(String(workerData), { timeout: 1000 });
-  opened.pragma('journal_mode = WAL');
+  try {
+    opened.pragma(`locking_mode = ${lockingMode}`);
+    opened.pragma('journal_mode = WAL');
+  } catch (error) {
+    opened.close();
+    throw error;
+  }
+  isExclusive = lockingMode === 'exclusive';
   // An alert that was stored must outlast a power cut too. Writes come in a few batches a second, so this costs little.
   opened.pragma('synchronous = FULL');
   return opened;
@@ -28,6 +48,7 @@ serveParent<SqliteApi>({
       const statement = database.prepare(sql);
       if (statement.reader) return statement.all(parameters);
       statement.run(parameters);
+      if (isExclusive && sql === 'commit') database = void database.close();
       return [];
     } catch (error) {
       // The library's own error class loses its message on the way to another thread.

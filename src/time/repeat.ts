@@ -9,12 +9,12 @@ export interface Rhythm {
 export function repeat(
   clock: Clock,
   { first, every }: Rhythm,
-  work: () => Promise<void>,
+  work: () => Promise<void> | void,
   onError: (error: unknown) => void,
 ): CancelTimer {
   let isStopped = false;
   const round = (): void =>
-    void work()
+    void (async () => work())()
       .catch(onError)
       .then(() => isStopped || (cancel = clock.after(every, round)));
   let cancel = clock.after(first, round);

@@ -37,7 +37,7 @@ export const cronTask = (id, cron, more = {}) => task(id, { every: undefined, cr
  * The engine and a shard, joined as the runtime joins them, on a fake clock. A target answers as `answers` says for its
  * path: a status, "hang", "refuse", "broken", or { status, ms }. `real` gives real surroundings instead.
  */
-export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real }: any = {}) {
+export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real, isOutOfDescriptors }: any = {}) {
   const clock = real?.clock ?? new FakeClock(start);
   const stored = { tasks: new Map(), states: new Map(), pending: new Map(), facts: {} as any };
   const [runs, events, messages, attempts]: any[][] = [[], [], [], []];
@@ -133,7 +133,16 @@ export function simulate(tasks, { settings = {}, mostRuns = 1000, start, real }:
       onTrouble: (channel, reason) => notices.onChannelTrouble(channel, reason),
     });
     const notices: Notices = new Notices({ ...shared, outbox }, stored.facts.announced);
-    const engine: Engine = new Engine({ clock, log: quietLog, events: noted, journal, outbox, notices, owners });
+    const engine: Engine = new Engine({
+      clock,
+      log: quietLog,
+      events: noted,
+      journal,
+      outbox,
+      notices,
+      owners,
+      isOutOfDescriptors,
+    });
     const lastRunOf = (id) =>
       runsOf(id).reduce((last, run) => (last?.scheduledAt > run.scheduledAt ? last : run), undefined);
     const kept = [...stored.tasks].map(([id, record]) => ({

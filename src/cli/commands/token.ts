@@ -3,7 +3,7 @@ import { LARGEST_PAGE, type Page } from '../../server/paging.ts';
 import type { ChangedTokenView, NewTokenView, TokenView } from '../../server/tokens.ts';
 import { UsageError } from '../../text/errors.ts';
 import { listed, printable } from '../../text/words.ts';
-import { Client, type ClientOptions } from '../client.ts';
+import { Client, NOT_STORED, type ClientOptions } from '../client.ts';
 import type { CommonOptions } from '../options.ts';
 import { print, printJson, table } from '../output.ts';
 
@@ -26,7 +26,7 @@ export default async function token(
   if (!name) throw new UsageError(`name the token to ${what}`);
   const { isStored } = await (what === 'create' ? create : revoke)(options, name);
   if (isStored) return 0;
-  console.error('warning: this is in force but not stored yet, so a restart may undo it: see "watchbill status"');
+  console.error(NOT_STORED);
   return 1;
 }
 

@@ -2,7 +2,7 @@ import type { Notices } from '../../alerts/notices.ts';
 import type { Clock } from '../../time/clock.ts';
 import { MINUTE } from '../../time/duration.ts';
 
-const TOPICS = ['clock', 'overload', 'missed'] as const;
+const TOPICS = ['clock', 'overload', 'missed', 'descriptors'] as const;
 
 export type Topic = (typeof TOPICS)[number];
 

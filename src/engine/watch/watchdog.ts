@@ -28,6 +28,7 @@ export interface WatchdogOptions {
   heartbeats: Pick<Heartbeats, 'failOverdue' | 'excuse'>;
   alerter: Pick<Alerter, 'tick'>;
   drills: Pick<Drills, 'tick'>;
+  isOutOfDescriptors?: () => boolean;
 }
 
 /** The built-in monitors, as the watchdog knows them. */
@@ -50,6 +51,8 @@ const WORTH_A_NOTICE_MS = 3 * SECOND;
 const SHORT_STALL_MS = MINUTE;
 const MOST_OWED_RUNS_A_TICK = 200;
 const OVERLOAD_WAIT_MS = SECOND;
+const OUT_OF_DESCRIPTORS =
+  'Watchbill ran out of file descriptors. While that lasts, checks are skipped, pings are lost and messages are late, and no target is blamed. Raise its limit on open files';
 
 /** Looks at every task once a second, on a thread and a timer that no scheduler shares. */
 export class Watchdog {
@@ -63,7 +66,7 @@ export class Watchdog {
   readonly #audit: Audit;
   /** Runs that the engine failed since the last tick. */
   #failed: Run[] = [];
-  #wasOutage = false;
+  #wasDeaf = false;
   #ticks = 0;
   #tickedAt: number;
   #cancel: CancelTimer;
@@ -108,9 +111,11 @@ export class Watchdog {
       this.#onTime(this.#steady.look());
       if (roster.isStarted) {
         canaries.settle();
+        const isStarved = this.#options.isOutOfDescriptors?.() ?? false;
+        if (isStarved) this.#see('descriptors', OUT_OF_DESCRIPTORS);
         this.#announceFailures();
         this.#sweep();
-        this.#listen();
+        this.#listen(isStarved || canaries.isOutage);
         this.#options.alerter.tick();
         this.#options.drills.tick();
         this.overseer?.tick();
@@ -154,7 +159,7 @@ export class Watchdog {
     const failed = this.#failed.splice(0);
     const { inFlight, waiting, longestWait } = this.#options.owners.load;
     const [overload, stall] = ['overload', 'stall'].map((cause) => failed.find((run) => run.cause === cause));
-    if (longestWait >= OVERLOAD_WAIT_MS || overload) {
+    if ((longestWait >= OVERLOAD_WAIT_MS || overload) && !this.#isStarvedLately) {
       const why = overload?.reason ?? `${plural(waiting, 'run')} wait behind ${inFlight} in flight (see --max-runs)`;
       this.#see('overload', `Watchbill is overloaded, so checks are late or skipped, the least urgent first: ${why}`);
     }
@@ -167,6 +172,11 @@ export class Watchdog {
       );
   }
 
+  /** Its notice explains the runs that are skipped. */
+  get #isStarvedLately(): boolean {
+    return this.troubles.toldAt('descriptors') !== undefined && this.troubles.isSeenWithin('descriptors', MINUTE);
+  }
+
   #see(topic: Topic, text: string): void {
     if (!this.overseer?.absorbs(topic, text)) this.troubles.see(topic, text);
   }
@@ -177,14 +187,14 @@ export class Watchdog {
     this.staleness.announce(Math.max(this.troubles.announcedAt, announcedAt), isOverloadKnown);
   }
 
-  /** No job is blamed for a ping that our own network may have lost. */
-  #listen(): void {
-    const { canaries, heartbeats } = this.#options;
-    if (!canaries.isOutage) {
-      if (this.#wasOutage) heartbeats.excuse();
+  /** No job is blamed for a ping that our own network may have lost, or that we could not accept. */
+  #listen(isDeaf: boolean): void {
+    const { heartbeats } = this.#options;
+    if (!isDeaf) {
+      if (this.#wasDeaf) heartbeats.excuse();
       heartbeats.failOverdue();
     }
-    this.#wasOutage = canaries.isOutage;
+    this.#wasDeaf = isDeaf;
   }
 
   #sweep(): void {
