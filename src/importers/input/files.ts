@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
+import { isYamlName } from '../../config/files.ts';
 import { LARGEST_FILE } from '../../config/limits.ts';
 import { SourceText } from '../../config/source-text.ts';
 import type { Marks } from '../../config/yaml/marks.ts';
@@ -37,7 +38,8 @@ export function readText(path: string): string {
 
 /** Each document of a YAML or JSON file, or each item of one that is a list. */
 export function readDocuments(path: string, text = readText(path)): Field[] {
-  const source = new SourceText(path, text);
+  // yq writes this tag before each merge key. It changes nothing, and the reader refuses it.
+  const source = new SourceText(path, text.replace(/^([ \t-]*)!!merge (?=<<:)/gm, '$1'));
   const { entries, faults } = parseYaml(source);
   // The first fault may only follow from a later one, as it does from a tab.
   const lines = faults
@@ -46,4 +48,19 @@ export function readDocuments(path: string, text = readText(path)): Field[] {
   if (lines.length > 0) throw new UsageError(lines.map(withoutCredentials).join('\n'));
   const locate = (offset: number) => ({ file: path, line: source.placeOf(offset).line });
   return entries.map(({ value, marks }) => new Field(value, locate, parseOwnJson<Marks>(marks)));
+}
+
+/** The same, but a Kubernetes ConfigMap gives the files in it, and a Helm chart's values give what is under `config`. */
+export function readConfigs(path: string, text = readText(path)): Field[] {
+  return readDocuments(path, text).flatMap((document) => {
+    if (!document.isMap) return [document];
+    if (document.get('kind').value !== 'ConfigMap')
+      return document.get('config').isMap ? [document, document.get('config')] : [document];
+    return document
+      .get('data')
+      .entries()
+      .filter(([name]) => isYamlName(name))
+      // Blank lines stand in for what is above the block, so that places are those of the whole file.
+      .flatMap(([, file]) => readDocuments(path, '\n'.repeat(file.place.line ?? 0) + (file.text() ?? '')));
+  });
 }
