@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { unpack } from '../../src/history/packing.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/time/duration.ts';
 import { ALL_TIME } from '../../src/time/range.ts';
-import { isOnPostgres, refuseInserts } from '../support/database.ts';
+import { onSqlite, refuseInserts } from '../support/database.ts';
 import { run, seeded, series, stores, T0, views } from './support.ts';
 
 /** HTTPS checks of a distant target, with an outage now and then. */
@@ -46,9 +46,8 @@ function distant(count, period) {
   return series(count, vary, { period });
 }
 
-it.skipIf(isOnPostgres)(
-  'keeps every run whole in under 24 bytes, with its rollups, and changes no answer',
-  async () => {
+onSqlite(() => {
+  it('keeps every run whole in under 24 bytes, with its rollups, and changes no answer', async () => {
     const { db, add, compact, all, stats, points } = await stores();
     const runs = distant(14_000, 30 * SECOND);
     const ragged = { from: T0 + 7 * MINUTE + 1, to: T0 + 4 * DAY + 13 * HOUR + 77 };
@@ -79,8 +78,8 @@ it.skipIf(isOnPostgres)(
         0.01,
       );
     expect([found.max, found.outcomes.ok]).toEqual([sorted.at(-1), passed.length]);
-  },
-);
+  });
+});
 
 it('rolls a task that runs each second up by the minute', async () => {
   const { db, add, compact, points } = await stores();
@@ -149,22 +148,24 @@ it('loses nothing when a block cannot be written, and goes on to the next task',
   expect([await all(), await db.selectFrom('blocks').select('task').execute()]).toEqual([series(300), [{ task: 'b' }]]);
 });
 
-it.skipIf(isOnPostgres).each([
-  ['long texts', 700, (i) => ({ tail: `${i} `.padEnd(10_000, 'x') })],
-  [
-    'ever new names',
-    1500,
-    (i) => ({ numbers: Object.fromEntries([...Array(20).keys()].map((n) => [`n${i}-${n}`, n])) }),
-  ],
-])('keeps the blocks of runs with %s small', async (_, count, detailsOf) => {
-  const { db, add, compact, all, stats } = await stores();
-  const runs = series(count, (i) => ({ outcome: 'fail', details: detailsOf(i) }));
-  for (let i = 0; i < count; i += 100) {
-    await add(runs.slice(i, i + 100));
-    await compact();
-  }
-  const blocks = await db.selectFrom('blocks').select('runs').execute();
-  expect(Math.max(...blocks.map((block) => unpack(block.runs).length))).toBeLessThan(count / 3);
-  expect(views(await all())).toEqual(views(runs));
-  expect(Object.keys((await stats({ from: T0, to: T0 + DAY })).numbers).length).toBeLessThanOrEqual(210);
+onSqlite(() => {
+  it.each([
+    ['long texts', 700, (i) => ({ tail: `${i} `.padEnd(10_000, 'x') })],
+    [
+      'ever new names',
+      1500,
+      (i) => ({ numbers: Object.fromEntries([...Array(20).keys()].map((n) => [`n${i}-${n}`, n])) }),
+    ],
+  ])('keeps the blocks of runs with %s small', async (_, count, detailsOf) => {
+    const { db, add, compact, all, stats } = await stores();
+    const runs = series(count, (i) => ({ outcome: 'fail', details: detailsOf(i) }));
+    for (let i = 0; i < count; i += 100) {
+      await add(runs.slice(i, i + 100));
+      await compact();
+    }
+    const blocks = await db.selectFrom('blocks').select('runs').execute();
+    expect(Math.max(...blocks.map((block) => unpack(block.runs).length))).toBeLessThan(count / 3);
+    expect(views(await all())).toEqual(views(runs));
+    expect(Object.keys((await stats({ from: T0, to: T0 + DAY })).numbers).length).toBeLessThanOrEqual(210);
+  });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { FEED_BOUNDS } from '../../src/results/trim.ts';
 import { DAY, HOUR, MINUTE } from '../../src/time/duration.ts';
-import { isOnPostgres, refuseInserts } from '../support/database.ts';
+import { onSqlite, refuseInserts } from '../support/database.ts';
 import { privateCa } from '../support/pki.ts';
 import { reply, webServer } from '../support/servers.ts';
 import { feeding, sink } from './support.ts';
@@ -59,9 +59,8 @@ describe('an http sink', () => {
     expect(web.requests[0].body.split('\n').map((line) => line && JSON.parse(line).id)).toEqual([...feed.ids, '']);
   });
 
-  it.skipIf(isOnPostgres)(
-    'gets everything after an hour and a restart, is announced once, and holds up no other',
-    async () => {
+  onSqlite(() => {
+    it('gets everything after an hour and a restart, is announced once, and holds up no other', async () => {
       const [lake, other] = [await sink(), await sink()];
       const feed = await feeding({ lake: lake.spec, other: other.spec });
       lake.handler = (_, response) => response.destroy();
@@ -87,8 +86,8 @@ describe('an http sink', () => {
       await feed.store(1);
       await feed.pass(7 * MINUTE, MINUTE);
       expect(feed.notices).toHaveLength(2);
-    },
-  );
+    });
+  });
 
   it('that never answers is given up on, and holds up no other', async () => {
     const [lake, other] = [await sink(), await sink()];
@@ -118,9 +117,8 @@ describe('an http sink', () => {
     expect(lake.ids()).toEqual(feed.ids);
   });
 
-  it.skipIf(isOnPostgres).each([302, 400, 401, 413])(
-    'loses nothing by a %i, and its words show no secret',
-    async (status) => {
+  onSqlite(() => {
+    it.each([302, 400, 401, 413])('loses nothing by a %i, and its words show no secret', async (status) => {
       const lake = await sink();
       lake.handler = (request, response) => response.writeHead(status).end(`bad ${request.headers['x-key']}`);
       const http = { url: lake.url, headers: { 'X-Key': '${{ secrets.T }}' } };
@@ -133,8 +131,8 @@ describe('an http sink', () => {
       lake.handler = lake.accept;
       await feed.pass(MINUTE, MINUTE);
       expect(lake.ids()).toEqual(feed.ids);
-    },
-  );
+    });
+  });
 
   it('gets no request while its secret is missing', async () => {
     const lake = await sink();

@@ -69,3 +69,6 @@ export async function refuseInserts(db, table, message, when = 'true') {
   );
   return () => run(isOnPostgres ? 'drop function refuse cascade' : 'drop trigger refusal');
 }
+
+/** For a heavy test that makes no query which lighter ones do not. On PostgreSQL it is no test at all. */
+export const onSqlite = (define: () => void) => isOnPostgres || define();
