@@ -13,7 +13,7 @@ import { KINDS } from './kind-targets.ts';
 import { KIND_PERIOD_SECONDS, measureKind } from './kinds.ts';
 import { PERIOD_SECONDS } from './monitor.ts';
 import { startPrometheus } from './prometheus.ts';
-import { measureRuntime } from './runtime.ts';
+import { measureHold, measureRuntime } from './runtime.ts';
 import { soak } from './soak.ts';
 import { startWatchbill } from './watchbill.ts';
 
@@ -45,6 +45,18 @@ program
       ratio(value, theirs[name]),
     ]);
     print(table(['', 'Watchbill', 'Prometheus', 'Ratio'], rows));
+  });
+
+program
+  .command('capacity')
+  .description('see whether a monitor holds each of these numbers of HTTP checks')
+  .addArgument(new Argument('<monitor>').choices(['watchbill', 'prometheus']))
+  .argument('<tasks...>')
+  .action(async (monitor: string, counts: string[]) => {
+    const [start, rows] = [monitor === 'watchbill' ? startWatchbill : startPrometheus, [] as string[][]];
+    for (const tasks of counts.map(wholeNumber(1, 200_000)))
+      rows.push([tasks, ...(await measureHold(join(directory, String(tasks)), start, tasks, 30))].map(figure));
+    print(table(['Checks', 'p99 gap error, ms', 'Made, % of due', 'Stored as passed, % of due', 'RSS, MiB'], rows));
   });
 
 program

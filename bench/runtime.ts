@@ -59,6 +59,21 @@ export async function measureRuntime(
   };
 }
 
+/** Whether a monitor holds this many HTTP checks: it does while the p99 is under 100 ms. */
+export async function measureHold(directory: string, startMonitor: StartMonitor, tasks: number, windowSeconds: number) {
+  mkdirSync(directory);
+  const target = await startTarget(directory, false);
+  const monitor = await warmUp(directory, startMonitor, target, tasks);
+  const from = Date.now();
+  await sleep(windowSeconds * 1000);
+  const [to, memory] = [Date.now(), sum(monitor.processes.map(rssMiB))];
+  const { passed } = await monitor.finish(from, to);
+  await target.stop();
+  const errors = gapsOf(target.arrivals()).flatMap(({ at, error }) => (at >= from && at < to ? error : []));
+  const due = (tasks * (to - from)) / PERIOD_MS;
+  return [percentile(errors, 0.99), (100 * errors.length) / due, (100 * passed) / due, memory];
+}
+
 export async function warmUp(directory: string, start: StartMonitor, target: Target, tasks: number): Promise<Monitor> {
   const paths = Array.from({ length: tasks }, (_, i) => `/check/${i}`);
   const monitor = await start(directory, target, paths);
