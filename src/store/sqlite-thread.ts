@@ -1,4 +1,5 @@
 /** SQLite is synchronous, so it gets a thread: a slow or stuck disk then holds up no alert and no API reply. */
+import { writeFileSync } from 'node:fs';
 import { workerData } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { codeOf, messageOf } from '../text/errors.ts';
@@ -14,7 +15,17 @@ let database: Database.Database | undefined;
 /** It keeps `backup` and every other reader out, so it is opened anew as soon as a write has worked. */
 let isExclusive = false;
 
+/** It holds the keys of ping URLs, in a directory that others may be able to read. Its WAL gets the same mode. */
+function createPrivately(): void {
+  try {
+    writeFileSync(String(workerData), '', { mode: 0o600, flag: 'wx' });
+  } catch {
+    // It exists, or SQLite is about to say what is wrong.
+  }
+}
+
 function open(): Database.Database {
+  createPrivately();
   try {
     return openAs('normal');
   } catch (error) {

@@ -66,6 +66,8 @@ describe('the process', () => {
     const { data } = watchbill.logs.find((entry) => entry.data);
     expect(data).toContain(join(env.XDG_STATE_HOME, 'watchbill'));
     expect([statSync(data).mode & 0o777, statSync(join(data, 'token')).mode & 0o777]).toEqual([0o700, 0o600]);
+    for (const file of ['watchbill.db', 'watchbill.db-wal'])
+      expect(statSync(join(data, file)).mode & 0o777).toBe(0o600);
     expect(watchbill.logText()).not.toContain(readFileSync(join(data, 'token'), 'utf8').trim());
     expect(repo.git('status', '--porcelain', '--ignored')).toBe('');
 
