@@ -18,10 +18,13 @@ const POLL_MS = 250;
 
 export default async function drill(options: Options, what: string, names: string[]): Promise<number> {
   const client = new Client(options);
-  let view = await (what === 'report' || what === 'end' ? find : begin)(client, what, names, options);
+  const isNew = what !== 'report' && what !== 'end';
+  let view = await (isNew ? begin : find)(client, what, names, options);
   if (options.wait && view.endedAt === null) {
     process.stderr.write(
-      `The drill ${view.id} ends by itself, by ${view.until}. To end it sooner: watchbill drill end ${view.id}\n`,
+      isNew
+        ? `The drill ${view.id} ends by itself, by ${view.until}. To end it sooner: watchbill drill end ${view.id}\n`
+        : `Waiting for the drill ${view.id} to finish. To see how it stands, pass --no-wait.\n`,
     );
     while (view.endedAt === null)
       view = await sleep(POLL_MS, `/drills/${view.id}`).then((path) => client.call('GET', path));
