@@ -14,20 +14,21 @@
       response: { reply: "SSH-2.0-OpenSSH_9.2\r\n" }
       outcome: fail
 
-- id: runtime-index
-  name: The index leads to the health page
-  description: The link that the API's index gives for its health can be followed
+- id: runtime-dashboard
+  name: The dashboard loads
+  description: The script that the dashboard's page names can be fetched
   every: 30s
   steps:
-    - name: index
+    - name: page
       url: ${{ vars.runtime }}/
-      capture: { link: json.health }
-    - name: health
+      capture:
+        link: body.split(' src="')[1].split('"')[0]
+    - name: script
       url: ${{ steps.link }}
       expect:
-        - json.status == "ok"
+        - headers["content-type"].startsWith("text/javascript")
   tests:
-    - name: the index has lost the link
-      response: { steps: { index: { json: {} } } }
+    - name: the page has lost its script
+      response: { steps: { page: { body: <p>Hello</p> } } }
       outcome: fail
       reason: cannot capture link

@@ -88,14 +88,15 @@ describe('the process', () => {
 
   it("passes this repository's own tasks", async () => {
     const { watchbill } = await running();
-    const own = (path) => readFileSync(join(ROOT, path), 'utf8').replace('http://127.0.0.1:7470', watchbill.url);
+    const own = (path) => readFileSync(join(ROOT, path), 'utf8').replaceAll('7470', new URL(watchbill.url).port);
     const directory = scratch({
       'watchbill.yaml': own('watchbill.yaml'),
       'tasks/runtime.yaml': own('tasks/runtime.yaml'),
+      'tasks/runtime-dialogues.yaml': own('tasks/runtime-dialogues.yaml'),
     });
     expect(await cli(['check', '-C', directory])).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining('4 tasks, none failed'),
+      stdout: expect.stringContaining('6 tasks, none failed'),
     });
   });
 });
