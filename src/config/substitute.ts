@@ -12,8 +12,8 @@ import { didYouMean } from '../text/suggest.ts';
 import { DEEPEST_NESTING, expandedTooFar, LARGEST_EXPANDED_TASK, nestedTooDeep, VALUE_WEIGHT } from './limits.ts';
 import { isMapping, textOf } from './yaml/spelt.ts';
 
-const REFERENCE = /\$\$\{\{|\$\{\{\s*([a-z]+)\s*[.[]([^{}]*?)\s*(\}\}|$|(?=[{}]))/gi;
-const WHOLE_REFERENCE = /^\$\{\{\s*(vars|matrix)\.([^{}]*?)\s*\}\}$/;
+const REFERENCE = /\$\$\{\{|\$\{\{\s*([a-z]+)\s*[.[]([^{}]*)(\}\})?/gi;
+const WHOLE_REFERENCE = /^\$\{\{\s*(vars|matrix)\.([^{}]*)\}\}$/;
 const NAMESPACES = ['vars', 'matrix', 'secrets', 'steps'];
 
 /** Stands in for a value that cannot be worked out. What follows from that has been reported, or is not a fault. */
@@ -58,14 +58,14 @@ export class Substitution {
     for (let hops = 0; hops < DEEPEST_NESTING; hops++) {
       const [, namespace, name] = (typeof found === 'string' && WHOLE_REFERENCE.exec(found)) || [];
       if (name === undefined) return found;
-      found = lookUp(namespace === 'vars' ? this.#bindings.vars : this.#bindings.matrix, name);
+      found = lookUp(namespace === 'vars' ? this.#bindings.vars : this.#bindings.matrix, name.trimEnd());
     }
     return undefined;
   }
 
   #text(text: string, path: Path): unknown {
     const whole = WHOLE_REFERENCE.exec(text);
-    if (whole) return this.#valueOf(whole[1] ?? '', whole[2] ?? '', path);
+    if (whole) return this.#valueOf(whole[1] ?? '', whole[2]?.trimEnd() ?? '', path);
     let result = '';
     let end = 0;
     let isResolved = true;
@@ -89,7 +89,8 @@ export class Substitution {
     return isResolved ? result + text.slice(end) : UNRESOLVED;
   }
 
-  #piece([written, namespace, name = '', closing]: RegExpMatchArray, path: Path): string | typeof UNRESOLVED {
+  #piece([written, namespace, padded = '', closing]: RegExpMatchArray, path: Path): string | typeof UNRESOLVED {
+    const name = padded.trimEnd();
     if (namespace === undefined) return written;
     if (!NAMESPACES.includes(namespace)) {
       const help =

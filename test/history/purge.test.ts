@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { Purge } from '../../src/history/purge.ts';
 import { DAY, MINUTE } from '../../src/time/duration.ts';
 import { minimal as task } from '../support/config.ts';
+import { onSqlite } from '../support/database.ts';
 import { noRest, run, series, stores, T0, views } from './support.ts';
 
 /** The clock starts at noon on the day of T0. */
@@ -129,24 +130,26 @@ it('archives runs, alerts and config changes, and purges nothing until the archi
   expect([await all(), await store.events({ limit: 9 })]).toEqual([runs.slice(288), []]);
 });
 
-it('loses no run when a large archive fails halfway', async () => {
-  const { add, after, purge, all, archive } = await purging(task('a', { retention: '1d' }));
-  const reason = 'x'.repeat(9000);
-  // Pairs share a moment, so that a file may end between two of them.
-  const runs = Array.from({ length: 4500 }, (_, i) =>
-    run(T0 + Math.ceil(i / 2), { execution: i % 2 ? 'x' : 'y', outcome: 'fail', reason }),
-  );
-  await add(runs);
-  const { files, lines } = filing(archive);
-  const { put } = archive;
-  archive.put = (name, bytes) => (files.size > 0 ? Promise.reject(new Error('no room')) : put(name, bytes));
-  await expect(after(3)).rejects.toThrow('no room');
-  const accountedFor = async () => new Set([...lines('runs'), ...views(await all())].map(({ id }) => id)).size;
-  expect((await all()).length).toBeLessThan(3000);
-  expect(await accountedFor()).toBe(runs.length);
-  archive.put = put;
-  await purge();
-  expect([await all(), await accountedFor()]).toEqual([[], runs.length]);
+onSqlite(() => {
+  it('loses no run when a large archive fails halfway', async () => {
+    const { add, after, purge, all, archive } = await purging(task('a', { retention: '1d' }));
+    const reason = 'x'.repeat(9000);
+    // Pairs share a moment, so that a file may end between two of them.
+    const runs = Array.from({ length: 4500 }, (_, i) =>
+      run(T0 + Math.ceil(i / 2), { execution: i % 2 ? 'x' : 'y', outcome: 'fail', reason }),
+    );
+    await add(runs);
+    const { files, lines } = filing(archive);
+    const { put } = archive;
+    archive.put = (name, bytes) => (files.size > 0 ? Promise.reject(new Error('no room')) : put(name, bytes));
+    await expect(after(3)).rejects.toThrow('no room');
+    const accountedFor = async () => new Set([...lines('runs'), ...views(await all())].map(({ id }) => id)).size;
+    expect((await all()).length).toBeLessThan(3000);
+    expect(await accountedFor()).toBe(runs.length);
+    archive.put = put;
+    await purge();
+    expect([await all(), await accountedFor()]).toEqual([[], runs.length]);
+  });
 });
 
 it('spares what a commit decides to keep while the archive is being written', async () => {

@@ -30,10 +30,10 @@ it('silences through a crash, explains why, ends the silence, and acknowledges',
     '1 firing, 1 held back (silence), 1 monitor firing, 1 silence',
   );
   expect((await watchbill.cli('silence')).stdout).toMatch(new RegExp(`${id} +tasks with env=prod`));
-  expect(hook.messages).toEqual([]);
+  await expect.poll(hook.summary).toEqual(['worker:local firing']);
 
   await watchbill.cli('silence', '--end', id);
-  await expect.poll(hook.summary).toEqual(['a firing']);
+  await expect.poll(hook.summary).toEqual(['worker:local firing', 'a firing']);
   expect((await (await watchbill.post('/tasks/a/ack', { actor: 'alice' })).json()).alert.ack.actor).toContain('alice');
   expect((await watchbill.cli('ack', 'a')).stdout).toBe('Nothing to do for a.\n');
   const actions = (await watchbill.get('/events?kind=action')).items.map(({ kind }) => kind);

@@ -66,6 +66,8 @@ describe('the process', () => {
     const { data } = watchbill.logs.find((entry) => entry.data);
     expect(data).toContain(join(env.XDG_STATE_HOME, 'watchbill'));
     expect([statSync(data).mode & 0o777, statSync(join(data, 'token')).mode & 0o777]).toEqual([0o700, 0o600]);
+    for (const file of ['watchbill.db', 'watchbill.db-wal'])
+      expect(statSync(join(data, file)).mode & 0o777).toBe(0o600);
     expect(watchbill.logText()).not.toContain(readFileSync(join(data, 'token'), 'utf8').trim());
     expect(repo.git('status', '--porcelain', '--ignored')).toBe('');
 
@@ -86,14 +88,15 @@ describe('the process', () => {
 
   it("passes this repository's own tasks", async () => {
     const { watchbill } = await running();
-    const own = (path) => readFileSync(join(ROOT, path), 'utf8').replace('http://127.0.0.1:7470', watchbill.url);
+    const own = (path) => readFileSync(join(ROOT, path), 'utf8').replaceAll('7470', new URL(watchbill.url).port);
     const directory = scratch({
       'watchbill.yaml': own('watchbill.yaml'),
       'tasks/runtime.yaml': own('tasks/runtime.yaml'),
+      'tasks/runtime-dialogues.yaml': own('tasks/runtime-dialogues.yaml'),
     });
     expect(await cli(['check', '-C', directory])).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining('4 tasks, none failed'),
+      stdout: expect.stringContaining('6 tasks, none failed'),
     });
   });
 });

@@ -121,10 +121,12 @@ it('serves samples and metrics, which follow a commit and outlast a crash', asyn
     return (await from.get('/engine/series?from=1h&step=10000d')).points.at(-1);
   };
   await expect.poll(async () => (await whole(running)).reloads).toBe(2);
-  const stored = await whole(running);
   const mayBeZero = /^(noVerdict|delay|waiting|restarts|crashes|load|host|network)/;
-  const lacking = Object.entries(stored).filter(([name, value]) => !value && !(value === 0 && mayBeZero.test(name)));
-  expect(process.platform === 'linux' ? lacking : []).toEqual([]);
+  const lacking = (point) =>
+    Object.entries(point).filter(([name, value]) => !value && !(value === 0 && mayBeZero.test(name)));
+  // A reading of the host that is slow is left out of its sample.
+  await expect.poll(async () => (process.platform === 'linux' ? lacking(await whole(running)) : [])).toEqual([]);
+  const stored = await whole(running);
   expect(stored.successRate).toBe(stored.passed / (stored.passed + stored.failed));
   expect(Math.min(stored.mainLoopMax, stored.probeLoopMax)).toBeGreaterThan(300);
 
