@@ -1,10 +1,10 @@
 import { randomBytes, scrypt } from 'node:crypto';
-import { isSameSecret } from '../server/same-secret.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Clock } from '../time/clock.ts';
 import { DAY, MINUTE } from '../time/duration.ts';
 import { Passes, type Pass } from './passes.ts';
 import { ADMIN, type Holder } from './roles.ts';
+import { isSameSecret } from './same-secret.ts';
 import { digestOf } from './secrets.ts';
 import { Tokens, type NamedToken } from './tokens.ts';
 

@@ -8,9 +8,9 @@ import {
   REPLACED_PREFIX,
   TOKEN_FILE,
 } from '../runtime/data-directory.ts';
+import { NODE_FILE, refuseOnNode } from '../runtime/node-mark.ts';
 import { companionsOf, snapshot, verify } from '../store/backup.ts';
 import { messageOf, UsageError } from '../text/errors.ts';
-import { NODE_FILE, refuseOnNode } from './node-mark.ts';
 import { stage } from './staging.ts';
 
 const OWN_NAMES = new Set([ADDRESS_FILE, DATABASE_FILE, LOCK_FILE, MIRROR_FOLDER, NODE_FILE, TOKEN_FILE]);

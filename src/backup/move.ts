@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Kysely } from 'kysely';
 import { MEMBER_MONITORS } from '../monitors/schema.ts';
 import { DATABASE_FILE } from '../runtime/data-directory.ts';
+import { markNode } from '../runtime/node-mark.ts';
 import { claim, openStore } from '../runtime/open-store.ts';
 import { snapshot, verify } from '../store/backup.ts';
 import { openPostgres, placeOfDatabase } from '../store/postgres.ts';
@@ -13,7 +14,6 @@ import { transfer } from '../store/transfer.ts';
 import { codeOf, messageOf, UsageError } from '../text/errors.ts';
 import { systemClock as clock } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
-import { markNode } from './node-mark.ts';
 
 export interface Moved {
   /** The database, with no user or password. */

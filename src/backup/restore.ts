@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { pino } from 'pino';
 import { Events } from '../engine/events.ts';
 import { DATABASE_FILE, LOCK_FILE, REPLACED_PREFIX } from '../runtime/data-directory.ts';
+import { refuseOnNode } from '../runtime/node-mark.ts';
 import { claim, openStore } from '../runtime/open-store.ts';
 import { readAlertRecords, snapshot, verify, type AlertRecords } from '../store/backup.ts';
 import { moveAside } from '../store/damage.ts';
@@ -10,7 +11,6 @@ import { Journal } from '../store/journal.ts';
 import { messageOf, UsageError } from '../text/errors.ts';
 import { systemClock as clock } from '../time/clock.ts';
 import { bridgeGap, type Bridged } from './gap.ts';
-import { refuseOnNode } from './node-mark.ts';
 import { stage, syncToDisk } from './staging.ts';
 
 export interface Restored extends Bridged {

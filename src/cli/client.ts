@@ -2,11 +2,11 @@ import { existsSync, realpathSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { sep } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { send, whyUnreachable } from '../net/send.ts';
 import { defaultDataDirectories, liveAddress, readToken, type Address } from '../runtime/data-directory.ts';
 import { parseOwnJson } from '../schema/data.ts';
 import { UsageError } from '../text/errors.ts';
 import { DAY, SECOND } from '../time/duration.ts';
-import { send, whyUnreachable } from './send.ts';
 
 export interface ClientOptions {
   directory: string;

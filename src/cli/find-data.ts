@@ -1,6 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { NODE_FILE } from '../backup/node-mark.ts';
 import {
   DATABASE_FILE,
   defaultDataDirectories,
@@ -8,6 +7,7 @@ import {
   liveAddress,
   stateHome,
 } from '../runtime/data-directory.ts';
+import { NODE_FILE } from '../runtime/node-mark.ts';
 import { UsageError } from '../text/errors.ts';
 
 /** That of the runtime which other commands would talk to, or with none running, that of a stopped one. */

@@ -5,7 +5,7 @@ import { createServer, type Server, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Message } from '../alerts/message.ts';
-import { send } from '../cli/send.ts';
+import { send } from '../net/send.ts';
 import { parseOwnJson } from '../schema/data.ts';
 import { systemClock } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';

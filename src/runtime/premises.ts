@@ -7,6 +7,7 @@ import type { Role } from '../access/roles.ts';
 import { Site } from '../access/site.ts';
 import { createSend } from '../alerts/delivery.ts';
 import { ShardPool, type PoolOptions } from '../engine/shard/pool.ts';
+import { defaultMostRuns } from '../host/file-limit.ts';
 import { NameResolver } from '../net/name-resolver.ts';
 import type { Endpoint } from '../net/tcp.ts';
 import { Vault } from '../secrets/vault.ts';
@@ -17,7 +18,6 @@ import { SECOND } from '../time/duration.ts';
 import { chooseSigners, chooseSource, type SourceOptions } from './choose-source.ts';
 import type { ChoreOptions } from './chores.ts';
 import { ADDRESS_FILE, createToken, readToken, TOKEN_FILE, writeAddress } from './data-directory.ts';
-import { defaultMostRuns } from './file-limit.ts';
 import { claim } from './open-store.ts';
 
 export interface RuntimeOptions extends SourceOptions, ChoreOptions, ProxyOptions {

@@ -1,7 +1,6 @@
 /** Starts the runtime, and takes it apart in the right order. */
 import { join } from 'node:path';
 import { engineReceivers } from '../alerts/routing.ts';
-import { markNode, refuseOtherDatabase } from '../backup/node-mark.ts';
 import { LoneCrew } from '../cluster/lone-crew.ts';
 import { WORKER } from '../engine/owners.ts';
 import { StoreWatch } from '../engine/watch/store-watch.ts';
@@ -14,6 +13,7 @@ import { repeat } from '../time/repeat.ts';
 import type { Core } from './core.ts';
 import { DATABASE_FILE } from './data-directory.ts';
 import { openManagement, type Management } from './management.ts';
+import { markNode, refuseOtherDatabase } from './node-mark.ts';
 import { openPremises, type Premises, type Runtime, type RuntimeOptions } from './premises.ts';
 import { openOrRenewStore, renewFromMemory } from './renew-store.ts';
 import { DRAIN_OUTBOX_MS, DRAIN_RUNS_MS, DRAIN_SHARDS_MS, FLUSH_MS } from './stop-times.ts';

@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyInstance } from 'fastify';
+import { isSameSecret } from '../access/same-secret.ts';
 import { HttpError, type Parts } from './parts.ts';
-import { isSameSecret } from './same-secret.ts';
 
 /** A push event is only a hint to fetch. Nothing in its body is believed, so a replayed one does no harm. */
 export function gitHookRoute(server: FastifyInstance, { hookSecret, poller }: Parts): void {

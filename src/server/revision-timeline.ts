@@ -58,7 +58,6 @@ class Timeline {
     const { reconciler, refusals, engine, clock } = this.#parts;
     const { limit, cursor, task } = query;
     const ids = task === undefined ? undefined : [task, ...findTask(engine.roster, task).record.lineage];
-    const deadline = clock.monotonic() + PAGE_MS;
     const sync = { ...reconciler.status };
     const branch = sequenceIn(cursor ?? '') ? undefined : await this.#branchHead();
     const question = [limit, cursor, ids, branch?.head.commit, sync.applied?.sequence, refusals.version];
@@ -67,8 +66,11 @@ class Timeline {
     );
 
     const items: TimelineEntryView[] = [];
+    let deadline: number | undefined;
     for (const entry of page.items) {
       const view = entryView(entry.standing, await entry.summary(), sync);
+      // The first may have had to start a thread and read the whole config, which the others need not.
+      deadline ??= clock.monotonic() + PAGE_MS;
       if (!ids || hasChanges(view)) items.push(view);
       if (entry.cursor && entry !== page.items.at(-1) && clock.monotonic() > deadline)
         return { items, next: entry.cursor };

@@ -1,9 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { figuresOf, type Figures } from '../telemetry/figures.ts';
-import { within } from '../telemetry/patience.ts';
 import type { Sample } from '../telemetry/sampler.ts';
 import { NAME_PATTERN } from '../text/names.ts';
-import { rfc3339, rfc3339OrNull } from '../time/clock.ts';
+import { rfc3339, rfc3339OrNull, within } from '../time/clock.ts';
 import { SECOND } from '../time/duration.ts';
 import { actionSchema } from './actor.ts';
 import { HttpError, type Parts } from './parts.ts';

@@ -3,7 +3,7 @@ import { fork } from 'node:child_process';
 import { constants } from 'node:os';
 import { text } from 'node:stream/consumers';
 import type { Logger } from 'pino';
-import { send } from '../cli/send.ts';
+import { send } from '../net/send.ts';
 import { groupOf } from '../processes/group.ts';
 import { createLog } from '../runtime/log.ts';
 import { parseOwnJson } from '../schema/data.ts';

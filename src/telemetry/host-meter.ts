@@ -5,9 +5,8 @@ import { readConnections, readTraffic, trafficBetween, type Traffic } from '../h
 import { PROC } from '../host/proc.ts';
 import { countOpenFiles, countThreads } from '../host/self.ts';
 import { Scope } from '../net/scope.ts';
-import type { Clock } from '../time/clock.ts';
+import { within, type Clock } from '../time/clock.ts';
 import type { Figures } from './figures.ts';
-import { within } from './patience.ts';
 
 /** Reads the machine, and what it knows of this process. A figure that fails or hangs is left out, and holds up no other. */
 export class HostMeter {

@@ -1,13 +1,12 @@
+import { openFileLimit } from '../host/file-limit.ts';
 import { percentOf } from '../host/proc.ts';
 import type { Core } from '../runtime/core.ts';
-import { openFileLimit } from '../runtime/file-limit.ts';
 import { watchCollector, watchLoop } from '../threads/meter.ts';
-import type { CancelTimer } from '../time/clock.ts';
+import { within, type CancelTimer } from '../time/clock.ts';
 import { MINUTE, SECOND } from '../time/duration.ts';
 import { floorTo, type Range } from '../time/range.ts';
 import { figuresOf, rowOf, type Figures } from './figures.ts';
 import { HostMeter } from './host-meter.ts';
-import { within } from './patience.ts';
 import { Series } from './series.ts';
 import { fullestHeap, threadFigures, ThreadMeter, type ThreadSample } from './thread-meter.ts';
 import type { Vitals } from './vitals.ts';

@@ -46,3 +46,8 @@ export function rfc3339OrNull(epochMs: number | null | undefined): string | null
 export function sleep(clock: Clock, ms: number): Promise<void> {
   return new Promise((resolve) => void clock.after(ms, resolve));
 }
+
+/** What `work` gives or throws, or undefined if it takes longer than `ms`. The work itself goes on. */
+export function within<T>(clock: Clock, ms: number, work: Promise<T>): Promise<T | undefined> {
+  return waitAtMost(clock, ms, work).then(() => Promise.race([work, Promise.resolve(undefined)]));
+}

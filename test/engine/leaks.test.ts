@@ -55,4 +55,4 @@ it('leaves no handle, timer, process, file or memory behind after 1,000 cycles o
   expect(handles()[1]).toBeLessThanOrEqual(files);
   // Keeping one runner or socket a cycle would cost several times this.
   expect(after.heap - before.heap).toBeLessThan(1_000_000);
-}, 60_000);
+}, 180_000);

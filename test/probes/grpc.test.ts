@@ -167,7 +167,7 @@ const answer =
 const headersOnly = (headers) => (stream) => stream.respond(headers, { endStream: true });
 const endless = (chunk) => (stream) => {
   stream.respond(HEAD);
-  const more = (error?) => error || stream.destroyed || stream.write(chunk, more);
+  const more = (error?) => error || stream.destroyed || stream.write(chunk, (fault) => setTimeout(more, 5, fault));
   more();
 };
 

@@ -37,7 +37,7 @@ export default async function plan(options: Options): Promise<number> {
     options.replay === undefined
       ? undefined
       : await (
-          await import('../../replay/from-runtime.ts')
+          await import('../replay-source.ts')
         ).replayFromRuntime({ base: running, head, planned }, options.replay, options);
   const probes = options.probe
     ? await (await import('../../plan/probe.ts')).compareByProbe(planned.pairs, access)

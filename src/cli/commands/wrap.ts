@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { send, whyUnreachable } from '../../net/send.ts';
 import { UsageError } from '../../text/errors.ts';
 import { SECOND } from '../../time/duration.ts';
 import { runJob } from '../job.ts';
-import { send, whyUnreachable } from '../send.ts';
 
 interface Options {
   output: boolean;

@@ -1,8 +1,7 @@
 import type { Tenure } from '../../runtime/tenure.ts';
 import type { Identity, Leases, Outlook } from '../../store/cluster/leases.ts';
-import { within } from '../../telemetry/patience.ts';
 import { codeOf, messageOf, UsageError } from '../../text/errors.ts';
-import type { Clock } from '../../time/clock.ts';
+import { within, type Clock } from '../../time/clock.ts';
 import { formatDuration } from '../../time/duration.ts';
 import type { WorkerStatus } from '../status.ts';
 

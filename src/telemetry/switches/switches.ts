@@ -2,9 +2,8 @@ import { PROBE_THREAD } from '../../engine/shard/pool.ts';
 import type { Core } from '../../runtime/core.ts';
 import { UsageError } from '../../text/errors.ts';
 import type { CpuProfile } from '../../threads/profile.ts';
-import { rfc3339, type CancelTimer } from '../../time/clock.ts';
+import { rfc3339, within, type CancelTimer } from '../../time/clock.ts';
 import { formatDuration, SECOND } from '../../time/duration.ts';
-import { within } from '../patience.ts';
 import { allThreads, MAIN_THREAD } from '../thread-meter.ts';
 import { Tracer } from './tracer.ts';
 

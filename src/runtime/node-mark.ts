@@ -1,8 +1,8 @@
 /** A file in a data directory says that its data is in PostgreSQL, and so that a SQLite file there is out of date. */
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DATABASE_FILE } from '../runtime/data-directory.ts';
 import { UsageError } from '../text/errors.ts';
+import { DATABASE_FILE } from './data-directory.ts';
 
 export const NODE_FILE = 'cluster';
 

@@ -1,17 +1,17 @@
 /** A replay over the history of a running runtime, which only has to hand over what it has packed. */
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { Client, queryOf, type ClientOptions } from '../cli/client.ts';
 import { unpack } from '../history/packing.ts';
 import { joined } from '../history/table.ts';
+import { replay, type ReadHistory } from '../replay/replay.ts';
+import type { Replay } from '../replay/result.ts';
+import type { Change } from '../replay/scope.ts';
+import { storedRuns } from '../replay/stored-runs.ts';
 import { parseOwnJson } from '../schema/data.ts';
 import type { PackedRuns } from '../server/runs.ts';
 import { UsageError } from '../text/errors.ts';
 import { noSuchTask } from '../text/suggest.ts';
-import { replay, type ReadHistory } from './replay.ts';
-import type { Replay } from './result.ts';
-import type { Change } from './scope.ts';
-import { storedRuns } from './stored-runs.ts';
+import { Client, queryOf, type ClientOptions } from './client.ts';
 
 /** The runtime is looked for only once some history is needed. */
 export function replayFromRuntime(change: Change, over: string, options: ClientOptions): Promise<Replay> {
