@@ -167,6 +167,7 @@ const answer =
 const headersOnly = (headers) => (stream) => stream.respond(headers, { endStream: true });
 const endless = (chunk) => (stream) => {
   stream.respond(HEAD);
+  // Node 24's server does not see a connection end while it writes without a pause.
   const more = (error?) => error || stream.destroyed || stream.write(chunk, (fault) => setTimeout(more, 5, fault));
   more();
 };
