@@ -49,14 +49,13 @@ program
 
 program
   .command('capacity')
-  .description('see whether a monitor holds each of these numbers of HTTP checks')
+  .description('see whether a monitor holds this many HTTP checks')
   .addArgument(new Argument('<monitor>').choices(['watchbill', 'prometheus']))
-  .argument('<tasks...>')
-  .action(async (monitor: string, counts: string[]) => {
-    const [start, rows] = [monitor === 'watchbill' ? startWatchbill : startPrometheus, [] as string[][]];
-    for (const tasks of counts.map(wholeNumber(1, 200_000)))
-      rows.push([tasks, ...(await measureHold(join(directory, String(tasks)), start, tasks, 30))].map(figure));
-    print(table(['Checks', 'p99 gap error, ms', 'Made, % of due', 'Stored as passed, % of due', 'RSS, MiB'], rows));
+  .argument('<tasks>', 'how many checks', wholeNumber(1, 200_000))
+  .action(async (monitor: string, tasks: number) => {
+    const start = monitor === 'watchbill' ? startWatchbill : startPrometheus;
+    const row = [tasks, ...(await measureHold(join(directory, monitor), start, tasks, 30))].map(figure);
+    print(table(['Checks', 'p99 gap error, ms', 'Made, % of due', 'Stored as passed, % of due', 'RSS, MiB'], [row]));
   });
 
 program

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { BaseSequencer } from 'vitest/node';
 
 const startsPrograms = ({ moduleId }) =>
-  /support\/cli\.ts|\b(repository|initialised)\b/i.test(readFileSync(moduleId, 'utf8'));
+  /support\/cli\.ts|\b(repository|initialised|cluster)\b/i.test(readFileSync(moduleId, 'utf8'));
 
 /**
  * Files that start programs go first. They are the slowest, so none is left to run alone at the end, and a fork costs
