@@ -1,5 +1,4 @@
 /** A cluster's workers in words, for the command line and the dashboard alike. */
-import type { CrewMember } from '../cluster/crew.ts';
 import type { WorkerView } from '../server/cluster.ts';
 import { formatDuration } from '../time/duration.ts';
 
@@ -20,8 +19,4 @@ export function offsetText(ms: number): string {
 
 export function restartsText({ restarts, crashes }: WorkerView): string | undefined {
   return crashes ? `${restarts} (${crashes} after a crash)` : restarts?.toString();
-}
-
-export function isPresent({ state }: Pick<CrewMember, 'state'>): boolean {
-  return state === 'active' || state === 'leaving';
 }

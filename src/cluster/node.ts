@@ -98,7 +98,7 @@ export class Node {
     if (this.#isStopped) return;
     try {
       if (trouble !== undefined) worker.standAlone(trouble);
-      if (lease.isHeld && lease.failures === 0) {
+      if (lease.isInTouch) {
         await waitAtMost(clock, leaseMs / 2, this.#listener.check());
         await this.#stand();
         const hasManager = lease.outlook?.manager !== undefined && !this.#isManagerSilent(leaseMs);

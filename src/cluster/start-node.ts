@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Activity } from '../engine/owners.ts';
 import { SPOOL_FILE } from '../runtime/data-directory.ts';
 import { Jobs } from '../runtime/jobs.ts';
+import { markNode } from '../runtime/node-mark.ts';
 import type { Premises, Runtime } from '../runtime/premises.ts';
 import { DRAIN_RUNS_MS, DRAIN_SHARDS_MS, FLUSH_MS } from '../runtime/stop-times.ts';
 import { tenureAfter } from '../runtime/tenure.ts';
@@ -86,7 +87,7 @@ export async function startNode(premises: Premises, url: string): Promise<Runtim
     prepare: () => migrate(database.db),
     tenureAfter: (last) => Object.assign(tenure, tenureAfter(last, tenure.startedAt)),
   });
-  const isInTouch = (): boolean => lease.isHeld && lease.failures === 0;
+  const isInTouch = (): boolean => lease.isInTouch;
   const bag = new PostBag({ clock, log, identity, mail, spool, isInTouch });
   const allowsExec = options.allowExec ?? false;
   const worker: Worker = new Worker({
@@ -155,6 +156,7 @@ export async function startNode(premises: Premises, url: string): Promise<Runtim
   runs.schedulingSince = clock.now();
   sampler.start();
   node.start();
+  markNode(data, place);
 
   return {
     failed,

@@ -13,7 +13,7 @@ import { repeat } from '../time/repeat.ts';
 import type { Core } from './core.ts';
 import { DATABASE_FILE } from './data-directory.ts';
 import { openManagement, type Management } from './management.ts';
-import { markNode, refuseOtherDatabase } from './node-mark.ts';
+import { refuseOtherDatabase } from './node-mark.ts';
 import { openPremises, type Premises, type Runtime, type RuntimeOptions } from './premises.ts';
 import { openOrRenewStore, renewFromMemory } from './renew-store.ts';
 import { DRAIN_OUTBOX_MS, DRAIN_RUNS_MS, DRAIN_SHARDS_MS, FLUSH_MS } from './stop-times.ts';
@@ -30,10 +30,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   refuseOtherDatabase(premises.data, database !== undefined);
   if (database === undefined) return startAlone(premises);
   const { startNode } = await import('../cluster/start-node.ts');
-  const { placeOfDatabase } = await import('../store/postgres.ts');
-  const node = await startNode(premises, database);
-  markNode(premises.data, placeOfDatabase(database));
-  return node;
+  return startNode(premises, database);
 }
 
 async function startAlone(premises: Premises): Promise<Runtime> {

@@ -1,7 +1,6 @@
 import type { FastifyInstance } from 'fastify';
-import { isPresent } from '../board/workers.ts';
 import type { CrewMember, Seat } from '../cluster/crew.ts';
-import type { Rebalance } from '../cluster/manager/membership.ts';
+import { isPresent, type Rebalance } from '../cluster/manager/membership.ts';
 import type { Conflict } from '../store/cluster/charge.ts';
 import { NAME_PATTERN } from '../text/names.ts';
 import { rfc3339, rfc3339OrNull } from '../time/clock.ts';

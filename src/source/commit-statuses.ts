@@ -4,7 +4,7 @@ import { withinDeadline } from '../net/deadline.ts';
 import type { NameResolver } from '../net/name-resolver.ts';
 import { messageOf, UsageError } from '../text/errors.ts';
 import { printable, shortCommit, shorten } from '../text/words.ts';
-import type { Clock } from '../time/clock.ts';
+import { sleep, type Clock } from '../time/clock.ts';
 import { MINUTE, SECOND } from '../time/duration.ts';
 
 export type CommitState = 'applied' | 'rejected' | 'waiting';
@@ -67,7 +67,7 @@ export class CommitStatuses {
         if (!mayPass || attempt === ATTEMPTS)
           return log.warn({ commit }, `could not set the status of ${shortCommit(commit)}: ${messageOf(error)}`);
         const wait = Math.min(Math.max(retryAfterMs, SECOND * 2 ** (attempt - 1)), 5 * MINUTE);
-        await new Promise<void>((resolve) => clock.after(wait, resolve));
+        await sleep(clock, wait);
       }
     }
   }

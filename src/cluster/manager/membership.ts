@@ -32,6 +32,6 @@ export interface CrewFacts {
   rebalances: Rebalance[];
 }
 
-export function isPresent({ state }: Member): boolean {
+export function isPresent({ state }: Pick<Member, 'state'>): boolean {
   return state === 'active' || state === 'leaving';
 }

@@ -47,6 +47,11 @@ export class Lease {
     return clock.monotonic() < this.#endsAt && clock.now() < this.until;
   }
 
+  /** Whether it is held, and its last renewal went through. */
+  get isInTouch(): boolean {
+    return this.isHeld && this.failures === 0;
+  }
+
   /** Whether it has been held for a whole lease, in which every other worker could renew its own. */
   get isSettled(): boolean {
     return this.isHeld && this.#options.clock.monotonic() - this.heldSince >= this.#options.ms;

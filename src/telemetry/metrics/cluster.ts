@@ -1,6 +1,6 @@
-/** The series of a cluster, as its manager has them. */
-import { isPresent } from '../../board/workers.ts';
 import type { CrewMember, GroupState, Roll } from '../../cluster/crew.ts';
+/** The series of a cluster, as its manager has them. */
+import { isPresent } from '../../cluster/manager/membership.ts';
 import { family, seconds, type Labelled, type Value } from './exposition.ts';
 
 const GROUP_STATES: GroupState[] = ['Empty', 'PreparingRebalance', 'AwaitingSync', 'Stable', 'Dead'];

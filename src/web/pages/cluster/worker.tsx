@@ -1,4 +1,5 @@
-import { isPresent, offsetText } from '../../../board/workers.ts';
+import { offsetText } from '../../../board/workers.ts';
+import { isPresent } from '../../../cluster/manager/membership.ts';
 import type { ClusterView, WorkerView } from '../../../server/cluster.ts';
 import { RangePicker } from '../../charts/range.tsx';
 import { may } from '../../data/api.ts';
